@@ -1,0 +1,15 @@
+project(
+  'facecore', 'c', 'cython',
+  meson_version: '>=1.4',
+  default_options: ['buildtype=release', 'c_std=c11'],
+)
+
+py = import('python').find_installation(pure: false)
+
+install_subdir(
+  'src/facecore',
+  install_dir: py.get_install_dir(),
+  exclude_files: '_kernels/meson.build',
+)
+subdir('src/facecore/_kernels')
+subdir('src/_kernels')

@@ -1,0 +1,1 @@
+"""Subspace face recognition: Eigenfaces, Fisherfaces and a one-vs-one SVM."""

@@ -1,0 +1,1 @@
+"""The compiled kernels, built from src/_kernels: arrays in, arrays out, no policy."""

@@ -1,0 +1,69 @@
+"""Keeps BLAS from running its own threads beside ours.
+
+The limit is process-wide, so concurrent users are counted: the smallest request holds, and the
+last user to leave restores what it found.
+"""
+
+import os
+import threading
+from functools import cache
+from typing import Any
+
+import scipy.linalg  # noqa: F401  (loads the BLAS that is to be limited)
+from threadpoolctl import ThreadpoolController
+
+_lock = threading.RLock()
+_users: set["limit_blas"] = set()
+_original: dict[Any, int] = {}
+
+
+@cache
+def blas_libraries() -> list[Any]:
+    """threadpoolctl's controllers. Finding them takes half a millisecond, so it is done once."""
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+class limit_blas:
+    """Within this context BLAS uses at most `threads` threads."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+
+    def __enter__(self) -> None:
+        with _lock:
+            if not _original:
+                _original.update({each: each.num_threads for each in blas_libraries()})
+            before = _limit()
+            _users.add(self)
+            _apply(before)
+
+    def __exit__(self, *exception: object) -> None:
+        with _lock:
+            before = _limit()
+            _users.discard(self)
+            _apply(before)
+
+
+def _limit() -> int | None:
+    return min([user.threads for user in _users]) if _users else None
+
+
+def _apply(before: int | None) -> None:
+    limit = _limit()
+    if limit != before:
+        for library, original in _original.items():
+            library.set_num_threads(min(limit or original, original))
+    if limit is None:
+        _original.clear()
+
+
+def _forget_users() -> None:
+    global _lock
+    _lock = threading.RLock()
+    before = _limit()
+    _users.clear()
+    _apply(before)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_users)

@@ -1,0 +1,1 @@
+"""What every other layer shares: conventions, validation, threads and the model file."""
