@@ -1,18 +1,23 @@
-cc = meson.get_compiler('c')
-kernels = {
-  'pool': [],
-}
+subdir('simd')
 
-foreach name, libraries : kernels
+# Sanitised builds also check every index.
+check_bounds = get_option('b_sanitize') in ['none', []] ? 'False' : 'True'
+
+foreach name : [
+  'center', 'cholesky', 'decision', 'dispatch', 'eigen', 'gabor', 'gram', 'illumination',
+  'kernel_matrix', 'lanczos', 'lbp', 'matmul', 'matrix', 'nearest', 'pairs', 'plane', 'pool',
+  'project', 'screen', 'smo', 'symmetric', 'working_set',
+]
   py.extension_module(
     name, name + '.pyx',
     cython_args: [
       '--module-name', 'facecore._kernels.' + name,
       '-I', meson.project_build_root() / 'src',
-      '-X', 'language_level=3,wraparound=False,cdivision=True,initializedcheck=False',
-      '-X', 'boundscheck=False',
+      '-X', 'language_level=3,wraparound=False,cdivision=True,auto_pickle=False',
+      '-X', f'boundscheck=@check_bounds@,initializedcheck=@check_bounds@',
     ],
-    link_with: libraries,
+    c_args: float_flags,
+    link_with: name == 'dispatch' ? loops_library : [],
     subdir: 'facecore/_kernels',
     install: true,
   )

@@ -1,4 +1,4 @@
 # Cython finds a .pxd by the installed name of its module, so mirror them in the build tree.
-foreach name : ['pool']
+foreach name : ['blas', 'dispatch', 'kernel_matrix', 'matrix', 'plane', 'pool', 'screen', 'smo']
   configure_file(input: '../../_kernels' / name + '.pxd', output: name + '.pxd', copy: true)
 endforeach

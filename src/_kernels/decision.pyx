@@ -1,0 +1,118 @@
+"""One-vs-one decisions by GEMM.
+
+The decision between classes i < j sums, over the support vectors of each, its kernel value times
+its coefficient against the other class. For a chunk of probes that is one small product a class,
+done for one band of opponents at a time so that memory does not grow with the pairs.
+"""
+import numpy as np
+
+from libc.string cimport memset
+
+from facecore._kernels.blas cimport gemm, may_thread
+from facecore._kernels.dispatch cimport FLOAT64, KernelFunction, active_loops
+from facecore._kernels.kernel_matrix cimport Kernel, Samples, SampleSet, kernel_block, subset
+from facecore._kernels.matrix cimport Matrix, Scratch, block, dense, slot, transpose, view
+from facecore._kernels.pool cimport Job, ceil_div, even_block, workers_for
+
+cdef enum:
+    BAND = 16
+    TILE = 512
+    LARGEST_CHUNK = 96
+    CHUNK_BYTES = 1 << 23  # of kernel values
+
+
+cdef class Decisions(Job):
+    cdef KernelFunction function
+    cdef Samples probes, support
+    cdef Matrix coefficients
+    cdef const Py_ssize_t[::1] starts
+    cdef const double[::1] intercepts
+    cdef Py_ssize_t classes, chunk
+    cdef bint by_pair
+    cdef double[:, ::1] votes, margins, pair_values
+    cdef Scratch kernel_values, sums, tallies
+
+    cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
+        cdef Py_ssize_t first = task * self.chunk, tile, other, upper, lower, probe, label
+        cdef Samples probes = subset(self.probes, first, self.chunk)
+        cdef Py_ssize_t count = probes.count
+        cdef Matrix values = dense(slot(self.kernel_values, worker), FLOAT64, count, self.support.count)
+        cdef double* forward = <double*>slot(self.sums, worker)
+        cdef double* backward = forward + BAND * BAND * count
+        cdef double* tallies = <double*>slot(self.tallies, worker)
+        for tile in range(ceil_div(self.support.count, TILE)):
+            kernel_block(&self.function, probes, subset(self.support, tile * TILE, TILE),
+                         block(values, 0, count, tile * TILE, TILE))
+        memset(tallies, 0, 2 * 8 * self.classes * count)
+        for tile in range(ceil_div(self.classes, BAND)):
+            for other in range(tile, ceil_div(self.classes, BAND)):
+                upper, lower = tile * BAND, other * BAND
+                self.sum_band(values, upper, lower, forward)
+                if upper != lower:
+                    self.sum_band(values, lower, upper, backward)
+                self.decide(upper, lower, forward, backward if upper != lower else forward,
+                            first, count, tallies)
+            if self.classes > BAND and self.should_stop(worker):
+                return
+        if not self.by_pair:
+            for probe in range(count):
+                for label in range(self.classes):
+                    self.votes[first + probe, label] = tallies[2 * label * count + probe]
+                    self.margins[first + probe, label] = tallies[(2 * label + 1) * count + probe]
+
+    cdef void sum_band(self, Matrix values, Py_ssize_t band, Py_ssize_t opponents,
+                       double* sums) noexcept nogil:
+        """sums[class in band][opponent][probe]. A class has no coefficients against itself."""
+        cdef Py_ssize_t rows = min(BAND, self.classes - opponents) - (band == opponents)
+        cdef Py_ssize_t label, start, size
+        for label in range(band, min(band + BAND, self.classes) if rows else band):
+            start, size = self.starts[label], self.starts[label + 1] - self.starts[label]
+            gemm(1, block(self.coefficients, opponents - (band < opponents), rows, start, size),
+                 transpose(block(values, 0, values.rows, start, size)), 0,
+                 dense(sums + (label - band) * BAND * values.rows, FLOAT64, rows, values.rows))
+
+    cdef void decide(self, Py_ssize_t upper, Py_ssize_t lower, const double* forward,
+                     const double* backward, Py_ssize_t first, Py_ssize_t count,
+                     double* tallies) noexcept nogil:
+        cdef Py_ssize_t i, j, pair, probe
+        cdef const double* own
+        cdef const double* other
+        for i in range(upper, min(upper + BAND, self.classes)):
+            for j in range(max(lower, i + 1), min(lower + BAND, self.classes)):
+                pair = i * (2 * self.classes - i - 1) // 2 + j - i - 1
+                own = forward + ((i - upper) * BAND + j - lower - (upper == lower)) * count
+                other = backward + ((j - lower) * BAND + i - upper) * count
+                if self.by_pair:
+                    for probe in range(count):
+                        self.pair_values[first + probe, pair] = (
+                            own[probe] + other[probe] + self.intercepts[pair]
+                        )
+                else:
+                    active_loops().vote(own, other, self.intercepts[pair], count,
+                                        tallies + 2 * i * count, tallies + 2 * j * count)
+
+
+def decide(Kernel kernel, SampleSet probes, SampleSet support, starts, coefficients, intercepts,
+           bint by_pair):
+    """Every pair's decision value, positive for its first class; or each class's votes and margin.
+
+    Class c owns support[starts[c] : starts[c + 1]].
+    """
+    cdef Decisions job = Decisions()
+    cdef Py_ssize_t count = len(probes), vectors = len(support), classes = len(starts) - 1
+    job.function, job.probes, job.support = kernel.function, probes.samples, support.samples
+    job.coefficients, job.starts, job.intercepts = view(coefficients), starts, intercepts
+    job.classes, job.by_pair = classes, by_pair
+    cdef double operations = (probes.cost + 4 * classes) * count * vectors
+    cdef int workers = workers_for(operations)
+    cdef Py_ssize_t largest = min(LARGEST_CHUNK, max(8, CHUNK_BYTES // (8 * vectors + 1)))
+    job.chunk = min(count, even_block(count, min(largest, ceil_div(count, workers)), 8))
+    job.kernel_values = Scratch(workers, 8 * job.chunk * vectors)
+    job.sums = Scratch(workers, 2 * 8 * BAND * BAND * job.chunk)
+    job.tallies = Scratch(workers, 2 * 8 * classes * job.chunk)
+    if by_pair:
+        job.pair_values = result = np.empty((count, len(intercepts)))
+    else:
+        job.votes, job.margins = result = np.empty((2, count, classes))
+    job.run(ceil_div(count, job.chunk), workers, may_thread(operations / 2))
+    return result

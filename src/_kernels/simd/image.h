@@ -1,0 +1,109 @@
+/* Per-pixel float32 loops. Sizes and strides are multiples of PLANE_PADDING. */
+
+INLINE void filter_span(int vectors, const float *weights, ptrdiff_t taps, const float *source,
+                        ptrdiff_t stride, float *out) {
+    Floats sums[4] = {0};
+    for (ptrdiff_t tap = 0; tap < taps; tap++, source += stride)
+        UNROLL for (int v = 0; v < vectors; v++)
+            sums[v] = fma_floats(splat_float(weights[tap]), LOAD(Floats, source + v * FLOAT_LANES),
+                                 sums[v]);
+    UNROLL for (int v = 0; v < vectors; v++) STORE(out + v * FLOAT_LANES, sums[v]);
+}
+
+static void filter_rows(const Band *band, const float *source, ptrdiff_t stride, float *out) {
+    for (ptrdiff_t row = 0; row < band->rows; row++, out += stride) {
+        const float *weights = band->weights + row * band->taps;
+        const float *first = source + band->starts[row] * stride;
+        for (ptrdiff_t at = 0; at < stride; at += 4 * FLOAT_LANES) {
+            switch ((stride - at) / FLOAT_LANES) {
+            case 1: filter_span(1, weights, band->taps, first + at, stride, out + at); break;
+            case 2: filter_span(2, weights, band->taps, first + at, stride, out + at); break;
+            case 3: filter_span(3, weights, band->taps, first + at, stride, out + at); break;
+            default: filter_span(4, weights, band->taps, first + at, stride, out + at);
+            }
+        }
+    }
+}
+
+INLINE Floats choose_floats(Ints mask, Floats yes, Floats no) {
+    return (Floats)((mask & (Ints)yes) | (~mask & (Ints)no));
+}
+
+INLINE Floats series_floats(Floats x, const float *coefficients, int count) {
+    Floats sum = splat_float(coefficients[0]);
+    UNROLL for (int i = 1; i < count; i++) sum = fma_floats(sum, x, splat_float(coefficients[i]));
+    return sum;
+}
+
+/* For x = 2^n m with m near 1, n ln 2 + 2 atanh((m - 1) / (m + 1)). */
+INLINE Floats log_floats(Floats x) {
+    static const float series[] = {2.f / 9, 2.f / 7, 2.f / 5, 2.f / 3, 2.f};
+    Ints n = ((Ints)x - 0x3F3504F3) >> 23;
+    Floats m = (Floats)((Ints)x - n * (1 << 23)), ratio = (m - 1) / (m + 1);
+    return fma_floats(__builtin_convertvector(n, Floats), splat_float(0.69314718f),
+                      ratio * series_floats(ratio * ratio, series, 5));
+}
+
+INLINE Floats exp_floats(Floats x) {
+    static const float series[] = {1.f / 720, 1.f / 120, 1.f / 24, 1.f / 6, 1.f / 2, 1.f, 1.f};
+    x = choose_floats(x < -80, splat_float(-80), choose_floats(x > 80, splat_float(80), x));
+    Floats shifted = fma_floats(x, splat_float(1.44269504f), splat_float(0x1.8p23f));
+    Floats rest = fma_floats(shifted - 0x1.8p23f, splat_float(-0.69314718f), x);
+    return series_floats(rest, series, 7) * (Floats)((((Ints)shifted + 127) & 0xFF) << 23);
+}
+
+static void power(const float *source, ptrdiff_t size, float exponent, float *out) {
+    for (ptrdiff_t i = 0; i < size; i += FLOAT_LANES) {
+        Floats x = (Floats)(LOAD(Ints, source + i) & INT32_MAX);
+        STORE(out + i, choose_floats(x > 0, exp_floats(exponent * log_floats(x)), splat_float(0)));
+    }
+}
+
+static void squash(float *values, ptrdiff_t size, float gain, float limit) {
+    for (ptrdiff_t i = 0; i < size; i += FLOAT_LANES) {
+        Floats growth = exp_floats(2 * gain / limit * LOAD(Floats, values + i));
+        STORE(values + i, limit * ((growth - 1) / (growth + 1)));
+    }
+}
+
+static void local_patterns(const float *centres, const ptrdiff_t offsets[8], ptrdiff_t size,
+                           float tolerance, int32_t *codes) {
+    for (ptrdiff_t i = 0; i < size; i += FLOAT_LANES) {
+        Floats level = LOAD(Floats, centres + i) - tolerance;
+        Ints code = {0};
+        UNROLL for (int bit = 0; bit < 8; bit++)
+            code |= (LOAD(Floats, centres + offsets[bit] + i) >= level) & (1 << bit);
+        STORE(codes + i, code);
+    }
+}
+
+static void magnitudes(const float *restrict parts, ptrdiff_t size, float sign, float constant_gain,
+                       float *restrict out) {
+    for (ptrdiff_t i = 0; i < size; i++) {
+        float real = parts[i] - sign * parts[3 * size + i] - constant_gain * parts[4 * size + i];
+        float imaginary = parts[2 * size + i] + sign * parts[size + i];
+        out[i] = sqrtf(real * real + imaginary * imaginary);
+    }
+}
+
+static void transpose(const float *source, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t stride,
+                      float *out, ptrdiff_t out_stride) {
+    typedef float Four __attribute__((vector_size(16)));
+    const ptrdiff_t whole_rows = rows / 4 * 4;
+    for (ptrdiff_t row = 0; row < whole_rows; row += 4)
+        for (ptrdiff_t column = 0; column < columns; column += 4) {
+            const float *from = source + row * stride + column;
+            float *to = out + column * out_stride + row;
+            Four a = LOAD(Four, from), b = LOAD(Four, from + stride);
+            Four c = LOAD(Four, from + 2 * stride), d = LOAD(Four, from + 3 * stride);
+            Four ab_low = {a[0], b[0], a[1], b[1]}, ab_high = {a[2], b[2], a[3], b[3]};
+            Four cd_low = {c[0], d[0], c[1], d[1]}, cd_high = {c[2], d[2], c[3], d[3]};
+            STORE(to, ((Four){ab_low[0], ab_low[1], cd_low[0], cd_low[1]}));
+            STORE(to + out_stride, ((Four){ab_low[2], ab_low[3], cd_low[2], cd_low[3]}));
+            STORE(to + 2 * out_stride, ((Four){ab_high[0], ab_high[1], cd_high[0], cd_high[1]}));
+            STORE(to + 3 * out_stride, ((Four){ab_high[2], ab_high[3], cd_high[2], cd_high[3]}));
+        }
+    for (ptrdiff_t row = whole_rows; row < rows; row++)
+        for (ptrdiff_t column = 0; column < columns; column++)
+            out[column * out_stride + row] = source[row * stride + column];
+}

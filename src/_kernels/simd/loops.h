@@ -1,0 +1,138 @@
+/* The innermost vector loops that BLAS lacks: one table of them for each instruction set.
+ *
+ * Integer operands are packed in groups. A group holds 16 lanes (rows of the source), one 32-bit
+ * word a lane for each step along the depth: [step][lane][values of the word].
+ */
+#ifndef FACECORE_LOOPS_H
+#define FACECORE_LOOPS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { GROUP_LANES = 16, STEP_BYTES = 64, PLANE_PADDING = 16 };
+enum { SMO_PADDING = 8, SMO_MAX_SIZE = 1 << 16 };
+
+typedef enum { UINT8, FLOAT32, FLOAT64 } ElementType;
+typedef enum { EUCLIDEAN, COSINE, MANHATTAN, CHI2 } Metric;
+typedef enum { LINEAR, POLY, RBF, SIGMOID } KernelType;
+
+/* The unsigned side of an integer product, packed or plain. Row r has the word of step s at
+ * words + (r / 16) * group_stride + (r % 16) * lane_stride + s * step_stride. */
+typedef struct {
+    const uint8_t *words;
+    ptrdiff_t rows, group_stride, lane_stride, step_stride;
+} Left;
+
+/* The signed side, always packed. */
+typedef struct {
+    const int8_t *words;
+    ptrdiff_t groups, group_stride;
+} Right;
+
+/* A lower bound on the distance of probe p from template t, given their integer score s, is
+ *     p.floor + t.floor - 2 * (p.step * t.step * (s - offset * t.code_sum) + p.slack * t.slack),
+ * where `offset` is what was added to the probe's codes to make them unsigned.
+ * A template group stores its terms after its last step. A probe's `room` is the largest distance
+ * still of interest, less its floor. */
+typedef struct {
+    int32_t code_sum[GROUP_LANES];
+    float step[GROUP_LANES], slack[GROUP_LANES], floor[GROUP_LANES];
+} TemplateTerms;
+typedef struct { float step, slack, room; } ProbeTerms;
+typedef struct { int32_t probe, lane; float bound; } Hit;
+
+typedef struct { double step, squared_norm, squared_error, absolute_error, sum; } Quantised;
+typedef struct { KernelType type; double gamma, coef0; int degree; } KernelFunction;
+
+/* The dual problem of one class pair. Arrays are padded to SMO_PADDING with low = high = 0. */
+typedef struct {
+    double *weight, *gradient, *low, *high, *diagonal;
+    ptrdiff_t size;
+} Dual;
+
+/* A banded matrix: row r has `taps` weights, from column starts[r] on. */
+typedef struct {
+    const float *weights;
+    const ptrdiff_t *starts;
+    ptrdiff_t rows, taps;
+} Band;
+
+typedef struct {
+    const char *name;
+    /* Pixels in a word of `multiply`: 4 bytes, 2 shorts, or 0 where BLAS does better. */
+    int values_per_word;
+    /* Probe codes of `screen` lie within +-probe_range and are stored plus probe_range + 1. */
+    int probe_range;
+
+    /* Pack `lanes` x `depth` pixels, zero-padded, into `left`, and less 128 into `right` unless
+     * that is NULL. One of the two source strides is 1. */
+    void (*pack)(const uint8_t *source, ptrdiff_t lane_stride, ptrdiff_t depth_stride,
+                 ptrdiff_t lanes, ptrdiff_t depth, uint8_t *left, int8_t *right,
+                 ptrdiff_t group_stride);
+    /* out[row][lane] += left . right, exactly while the depth is at most 65,536. */
+    void (*multiply)(const Left *left, const Right *right, ptrdiff_t steps, int32_t *out,
+                     ptrdiff_t out_stride);
+    /* List the pairs whose lower bound, less the probe's floor, is not above its room. The score
+     * is the dot product of the codes, or for `manhattan` the sum of their minima. */
+    ptrdiff_t (*screen)(const Left *probes, const ProbeTerms *terms, const Right *templates,
+                        ptrdiff_t steps, int manhattan, Hit *hits);
+    /* codes = round(values / step) within +-range; a step of 0 is fitted to the largest value.
+     * `size` is a multiple of 16. */
+    Quantised (*quantise)(const double *values, ptrdiff_t size, double step, int range,
+                          int8_t *codes);
+
+    /* The distance in float64 (squared, for EUCLIDEAN), bit for bit the same at every level. */
+    double (*distance)(Metric metric, const double *probe, const void *row, ElementType type,
+                       ptrdiff_t size);
+
+    /* out = source - mean for a block of rows, subtracted in float64. Strides count elements;
+     * `mean` may be NULL. */
+    void (*center)(const void *source, ElementType type, ptrdiff_t stride, ptrdiff_t rows,
+                   ptrdiff_t columns, const double *mean, void *out, ElementType out_type,
+                   ptrdiff_t out_stride);
+    /* sums += the column sums of (source - origin), for at most 2^24 rows. */
+    void (*sum_columns)(const void *source, ElementType type, ptrdiff_t stride, ptrdiff_t rows,
+                        ptrdiff_t columns, const double *origin, double *sums);
+    /* The largest magnitude among floats, or NaN if there is one. */
+    double (*peak)(const void *source, ElementType type, ptrdiff_t size);
+
+    /* Turn one sample's dot products into kernel values. The norms are squared. */
+    void (*apply_kernel)(const KernelFunction *kernel, double *products, ptrdiff_t size,
+                         double norm, const double *other_norms);
+    /* gradient -= step * (first - second); then the index of the largest gradient whose weight
+     * can rise, or -1. */
+    ptrdiff_t (*step_and_pick_rising)(const Dual *dual, const double *first, const double *second,
+                                      double step);
+    /* The partner of `rising` with the best second-order gain, or -1. `lowest` receives the
+     * smallest gradient whose weight can fall. */
+    ptrdiff_t (*pick_falling)(const Dual *dual, ptrdiff_t rising, const double *row,
+                              double curvature_floor, double *lowest);
+    /* Tally the decisions own + other + intercept. Each tally is `size` votes, then as many
+     * margins; a positive decision is for `first`. */
+    void (*vote)(const double *own, const double *other, double intercept, ptrdiff_t size,
+                 double *first, double *second);
+
+    /* The image loops take sizes and strides that are multiples of PLANE_PADDING. */
+
+    /* out = band x source. */
+    void (*filter_rows)(const Band *band, const float *source, ptrdiff_t stride, float *out);
+    /* May also write the rows of `out` up to the next multiple of 4. */
+    void (*transpose)(const float *source, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t stride,
+                      float *out, ptrdiff_t out_stride);
+    /* out = |source| ^ exponent. */
+    void (*power)(const float *source, ptrdiff_t size, float exponent, float *out);
+    /* values = limit * tanh(values * gain / limit). */
+    void (*squash)(float *values, ptrdiff_t size, float gain, float limit);
+    /* Bit b of a code says whether the pixel at offsets[b] reaches the centre less `tolerance`. */
+    void (*local_patterns)(const float *centres, const ptrdiff_t offsets[8], ptrdiff_t size,
+                           float tolerance, int32_t *codes);
+    /* |(a + ib)(c + sign id) - constant_gain m|, from `parts` = ac, ad, bc, bd, m in turn. */
+    void (*magnitudes)(const float *parts, ptrdiff_t size, float sign, float constant_gain,
+                       float *out);
+} Loops;
+
+/* Lists the levels that were compiled in, slowest first, and whether this processor runs each. */
+enum { MAX_LEVELS = 4 };
+int list_levels(const Loops *levels[MAX_LEVELS], int supported[MAX_LEVELS]);
+
+#endif

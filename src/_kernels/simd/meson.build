@@ -1,0 +1,43 @@
+cc = meson.get_compiler('c')
+if cc.get_id() == 'msvc'
+  error('facecore uses the vector extensions of GCC and Clang. On Windows, set CC=clang-cl.')
+endif
+if host_machine.endian() != 'little'
+  error('facecore packs bytes into words in little-endian order.')
+endif
+
+level_flags = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  avx2 = ['-mavx2', '-mfma']
+  level_flags += {
+    'avx2': avx2,
+    'avxvnni': avx2 + ['-mavxvnni'],
+    'avx512vnni': avx2 + ['-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl', '-mavx512vnni'],
+  }
+elif host_machine.cpu_family() == 'aarch64'
+  level_flags += {'neondot': ['-march=armv8.2-a+dotprod']}
+endif
+
+# Products are fused only where the source says so: exact distances depend on it.
+flag_prefix = cc.get_id() == 'clang-cl' ? '/clang:' : ''
+float_flags = [flag_prefix + '-ffp-contract=off', flag_prefix + '-fno-math-errno', flag_prefix + '-fno-trapping-math']
+
+levels = []
+level_defines = []
+foreach level, flags : level_flags
+  if cc.has_multi_arguments(flags)
+    levels += static_library(
+      level, 'loops.c',
+      c_args: flags + float_flags + ['-DLEVEL=' + level, '-DLEVEL_' + level],
+      gnu_symbol_visibility: 'hidden',
+    )
+    level_defines += '-DHAVE_' + level
+  endif
+endforeach
+
+loops_library = static_library(
+  'loops', 'detect.c',
+  c_args: level_defines,
+  link_with: levels,
+  gnu_symbol_visibility: 'hidden',
+)

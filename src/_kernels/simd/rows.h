@@ -1,0 +1,68 @@
+/* Streaming passes over rows of any element type. The compiler vectorises these. */
+
+/* Calls `function` with its first argument as a constant, so that each type gets its own loop. */
+#define FOR_TYPE(function, type, ...)                      \
+    ((type) == UINT8     ? function(UINT8, __VA_ARGS__)    \
+     : (type) == FLOAT32 ? function(FLOAT32, __VA_ARGS__)  \
+                         : function(FLOAT64, __VA_ARGS__))
+
+INLINE void center_row(ElementType type, const void *restrict source, ptrdiff_t start,
+                       ptrdiff_t size, const double *restrict mean, void *restrict out,
+                       ElementType out_type, ptrdiff_t out_start) {
+    for (ptrdiff_t i = 0; i < size; i++) {
+        double value = mean ? element(source, type, start + i) - mean[i]
+                            : element(source, type, start + i);
+        if (out_type == FLOAT32) ((float *)out)[out_start + i] = (float)value;
+        else ((double *)out)[out_start + i] = value;
+    }
+}
+
+static void center(const void *source, ElementType type, ptrdiff_t stride, ptrdiff_t rows,
+                   ptrdiff_t columns, const double *mean, void *out, ElementType out_type,
+                   ptrdiff_t out_stride) {
+#define CENTER(mean, out_type) \
+    FOR_TYPE(center_row, type, source, row * stride, columns, mean, out, out_type, row * out_stride)
+    for (ptrdiff_t row = 0; row < rows; row++) {
+        if (out_type == FLOAT32) mean ? CENTER(mean, FLOAT32) : CENTER(NULL, FLOAT32);
+        else mean ? CENTER(mean, FLOAT64) : CENTER(NULL, FLOAT64);
+    }
+#undef CENTER
+}
+
+INLINE void sum_float_columns(ElementType type, const void *restrict source, ptrdiff_t stride,
+                              ptrdiff_t rows, ptrdiff_t columns, const double *restrict origin,
+                              double *restrict sums) {
+    for (ptrdiff_t row = 0; row < rows; row++)
+        for (ptrdiff_t i = 0; i < columns; i++)
+            sums[i] += element(source, type, row * stride + i) - origin[i];
+}
+
+static void sum_columns(const void *source, ElementType type, ptrdiff_t stride, ptrdiff_t rows,
+                        ptrdiff_t columns, const double *origin, double *sums) {
+    enum { STRIP = 2048 };
+    if (type == FLOAT32) sum_float_columns(FLOAT32, source, stride, rows, columns, origin, sums);
+    if (type == FLOAT64) sum_float_columns(FLOAT64, source, stride, rows, columns, origin, sums);
+    for (ptrdiff_t start = 0; type == UINT8 && start < columns; start += STRIP) {
+        const ptrdiff_t width = columns - start < STRIP ? columns - start : STRIP;
+        uint32_t counts[STRIP] = {0};
+        for (ptrdiff_t row = 0; row < rows; row++)
+            for (ptrdiff_t i = 0; i < width; i++)
+                counts[i] += ((const uint8_t *)source)[row * stride + start + i];
+        for (ptrdiff_t i = 0; i < width; i++) sums[start + i] += counts[i] - rows * origin[start + i];
+    }
+}
+
+/* Without its sign, a float's bits order as its magnitude does, with NaN above infinity. */
+#define PEAK(Float, Bits, sign_mask)                                                     \
+    __extension__({                                                                      \
+        Bits largest = 0;                                                                \
+        for (ptrdiff_t i = 0; i < size; i++) {                                           \
+            Bits bits = LOAD(Bits, (const Float *)source + i) & sign_mask;               \
+            largest = bits > largest ? bits : largest;                                   \
+        }                                                                                \
+        LOAD(Float, &largest);                                                           \
+    })
+
+static double peak(const void *source, ElementType type, ptrdiff_t size) {
+    return type == FLOAT32 ? PEAK(float, int32_t, INT32_MAX) : PEAK(double, int64_t, INT64_MAX);
+}

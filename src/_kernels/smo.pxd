@@ -1,0 +1,25 @@
+from facecore._kernels.dispatch cimport Dual
+from facecore._kernels.pool cimport Job
+
+ctypedef void (*FillRow)(void* source, Py_ssize_t index, double* row) noexcept nogil
+
+
+# Kernel rows, made on first use. Once every slot is taken, the oldest is reused.
+cdef struct RowCache:
+    FillRow fill
+    void* source
+    double* storage
+    Py_ssize_t slots, filled
+    int* slot_of  # for each sample, or -1
+    int* held_by  # for each slot
+
+
+cdef struct Outcome:
+    Py_ssize_t iterations
+    bint converged
+
+
+cdef Outcome optimise(Dual* dual, RowCache* rows, double tolerance, Py_ssize_t max_iterations,
+                      Job job, int worker) noexcept nogil
+cdef double intercept_of(const Dual* dual) noexcept nogil
+cdef bint is_resolved(const Dual* dual, double tolerance) noexcept nogil
