@@ -1,0 +1,193 @@
+"""scikit-learn's estimator conventions, without importing it."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from functools import cache
+from math import prod
+from os import PathLike
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facecore.core import model_file
+from facecore.core.errors import NotFittedError, shared_with_sklearn
+from facecore.core.labels import as_labels, same
+from facecore.core.validation import Array, as_numbers, check_finite, check_shape, native
+
+
+@cache
+def _defaults(cls: type) -> dict[str, Any]:
+    return {name: each.default for name, each in inspect.signature(cls).parameters.items()}
+
+
+class Estimator:
+    """The constructor only stores its arguments; `fit` checks them and learns the rest."""
+
+    # What a model file holds of a fitted model; see `model_file.check_fields`.
+    _saved: ClassVar[Mapping[str, str]] = {}
+
+    input_shape_: tuple[int, ...]
+    n_features_in_: int
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__.startswith("facecore."):
+            model_file.CLASSES[cls.__name__] = cls
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments; if `deep`, also those of any steps, as `step__name`."""
+        params = {name: getattr(self, name) for name in _defaults(type(self))}
+        for prefix, step in self._named_steps().items() if deep else ():
+            params |= {f"{prefix}__{name}": value for name, value in step.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Change parameters, which take effect at the next `fit`."""
+        for name in sorted(params, key=lambda name: "__" in name):
+            prefix, _, rest = name.partition("__")
+            if name in _defaults(type(self)):
+                setattr(self, name, params[name])
+            elif name in self.get_params():
+                self._step_to_change(prefix).set_params(**{rest: params[name]})
+            else:
+                raise ValueError(
+                    f"{type(self).__name__} has no parameter {name!r}. "
+                    f"It has: {', '.join(self.get_params())}."
+                )
+        return self
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to exactly `path`, atomically. `fc.load` reads it back."""
+        self._check_fitted()
+        model_file.save(self, path)
+
+    def __repr__(self) -> str:
+        changed = (
+            f"{name}={getattr(self, name)!r}"
+            for name, default in _defaults(type(self)).items()
+            if repr(getattr(self, name)) != repr(default)
+        )
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "input_shape_" in vars(self)
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(**{name: clone(value) for name, value in self.get_params(False).items()})
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags(None, TargetTags(required=False), input_tags=InputTags(three_d_array=True))
+
+    def _named_steps(self) -> dict[str, "Estimator"]:
+        return {}
+
+    def _step_to_change(self, name: str) -> "Estimator":
+        return self._named_steps()[name]
+
+    def _adopt(self, input_shape: tuple[int, ...], **fitted: Any) -> Self:
+        """Replace the fitted state in one step, so that a failed fit leaves the old one whole."""
+        fitted |= {"input_shape_": input_shape, "n_features_in_": prod(input_shape)}
+        derived = self._derive(fitted)
+        vars(self).update(fitted | derived)
+        return self
+
+    def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
+        """The attributes that follow from the saved ones, which may come from a damaged file."""
+        return {}
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise shared_with_sklearn(NotFittedError)(
+                f"This {type(self).__name__} is not fitted yet; call fit first."
+            )
+
+    def _check_input(self, shape: tuple[int, ...]) -> None:
+        """Rows fit any model of as many features; images must also have its shape."""
+        self._check_fitted()
+        check_shape(shape)
+        name, expected = type(self).__name__, self.input_shape_
+        if len(shape) == 3 and len(expected) == 2 and shape[1:] != expected:
+            raise ValueError(
+                f"The images are {shape[1]} x {shape[2]} (height x width), but {name} was fitted "
+                f"on {expected[0]} x {expected[1]}. Resize them, or transpose them if they lie down."
+            )
+        if prod(shape[1:]) != self.n_features_in_:
+            hint = " For a single image, pass image[None]." if shape == expected else ""
+            raise ValueError(
+                f"X has {prod(shape[1:])} features, but {name} is expecting "
+                f"{self.n_features_in_} features as input.{hint}"
+            )
+
+    def _matrix(self, X: ArrayLike) -> Array:
+        """Input to a fitted model as rows, in any type and layout."""
+        array = as_numbers(X)
+        self._check_input(array.shape)
+        return array if array.ndim == 2 else array.reshape(len(array), -1)
+
+    def _rows(self, X: ArrayLike) -> Array:
+        return check_finite(native(self._matrix(X)))
+
+
+class Transformer(Estimator):
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        raise NotImplementedError
+
+    def transform(self, X: ArrayLike) -> Array:
+        raise NotImplementedError
+
+    def fit_transform(self, X: ArrayLike, y: Any = None) -> Array:
+        """`fit`, then `transform` of the same samples."""
+        return self.fit(X, y).transform(X)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import TransformerTags
+
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = TransformerTags(preserves_dtype=["float64", "float32"])
+        return tags
+
+
+class Classifier(Estimator):
+    def fit(self, X: Any, y: Any) -> Self:
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> Array:
+        raise NotImplementedError
+
+    def score(self, X: Any, y: Any) -> float:
+        """The share of the samples that `predict` labels correctly."""
+        predicted = self.predict(X)
+        return float(np.mean(same(predicted, as_labels(y, len(predicted)))))
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags
+
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        tags.target_tags.required = True
+        return tags
+
+
+def training_rows(X: ArrayLike) -> tuple[Array, tuple[int, ...]]:
+    """`X` as native, finite rows, and the shape of one sample."""
+    array = as_numbers(X)
+    check_shape(array.shape)
+    return check_finite(native(array).reshape(len(array), -1)), array.shape[1:]
+
+
+def clone(value: Any) -> Any:
+    """An unfitted copy of an estimator or a list of them; any other value as it is."""
+    if isinstance(value, (list, tuple)):
+        return type(value)(map(clone, value))
+    return value.__sklearn_clone__() if hasattr(value, "__sklearn_clone__") else value
+
+
+def name_steps(steps: Sequence[Any]) -> dict[str, Any]:
+    """Each step under its class's name in lower case; repeats are pca_1, pca_2, and so on."""
+    names = [type(step).__name__.lower() for step in steps]
+    return {
+        name if names.count(name) == 1 else f"{name}_{names[: index + 1].count(name)}": step
+        for index, (name, step) in enumerate(zip(names, steps, strict=True))
+    }

@@ -1,0 +1,146 @@
+"""The model file: an uncompressed .npz of arrays and one JSON header. See docs/model-format.md."""
+
+import json
+from collections.abc import Mapping
+from math import prod
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from facecore._kernels.center import largest_magnitude
+from facecore.core.validation import Array, check_integer
+
+FORMAT = "facecore"
+VERSION = 1
+MAX_HEADER_BYTES = 16 << 20
+
+CLASSES: dict[str, Any] = {}
+
+
+def save(model: Any, path: str | PathLike[str]) -> None:
+    from facecore.core.archive import write_arrays  # zipfile is slow to import
+
+    arrays: dict[str, Array] = {}
+    header = json.dumps({"format": FORMAT, "version": VERSION, "model": _encode(model, arrays)})
+    if len(header) > MAX_HEADER_BYTES:
+        raise ValueError(f"The model's parameters take more than {MAX_HEADER_BYTES >> 20} MiB.")
+    write_arrays(path, {"header": np.frombuffer(header.encode(), np.uint8), **arrays})
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """Read a model that `save` wrote. Nothing in the file is ever run."""
+    from facecore.core.archive import read_arrays
+
+    try:
+        arrays = read_arrays(path)
+        if len(arrays["header"]) > MAX_HEADER_BYTES:
+            raise ValueError(f"its header is over the limit of {MAX_HEADER_BYTES >> 20} MiB")
+        header = json.loads(arrays["header"].tobytes())
+        if header["format"] != FORMAT:
+            raise ValueError(f"its format is {header['format']!r}")
+        version = check_integer("version", header["version"])
+        if version <= VERSION:
+            with np.errstate(all="raise", under="ignore"):
+                model = _decode(header["model"], arrays)
+            model._check_fitted()
+            return model
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
+        raise ValueError(
+            f"{path} is damaged or is not a facecore model ({type(error).__name__}: {error}). "
+            "Restore it from a copy, or train the model again."
+        ) from error
+    raise ValueError(
+        f"{path} has format version {version}, and this facecore reads up to {VERSION}. "
+        "Upgrade facecore to open it."
+    )
+
+
+def _encode(value: Any, arrays: dict[str, Array]) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not np.isfinite(value):
+        return {"float": repr(value)}
+    if value is None or isinstance(value, (int, float, str)):
+        return value
+    if isinstance(value, list):
+        return [_encode(item, arrays) for item in value]
+    if isinstance(value, tuple):
+        return {"tuple": _encode(list(value), arrays)}
+    if isinstance(value, dict):
+        return {"dict": _encode([list(item) for item in value.items()], arrays)}
+    if isinstance(value, np.ndarray):
+        name, mixed = str(len(arrays)), value.dtype.kind == "O"
+        arrays[name] = np.array([json.dumps(item) for item in value]) if mixed else value
+        return {"labels" if mixed else "array": name}
+    if CLASSES.get(type(value).__name__) is not type(value):
+        raise TypeError(
+            f"A {type(value).__name__} cannot be saved: the file holds only facecore's own "
+            "estimators, numbers and text. Use pickle for a model with other parts."
+        )
+    entry = {"class": type(value).__name__, "params": _encode_each(value.get_params(False), arrays)}
+    if value.__sklearn_is_fitted__():
+        entry["input_shape"] = list(value.input_shape_)
+        entry["fitted"] = _encode_each({name: getattr(value, name) for name in value._saved}, arrays)
+    return entry
+
+
+def _encode_each(values: Mapping[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:
+    return {name: _encode(value, arrays) for name, value in values.items()}
+
+
+def _decode(entry: Any, arrays: dict[str, Array]) -> Any:
+    match entry:
+        case list():
+            return [_decode(item, arrays) for item in entry]
+        case {"float": text}:
+            return float(text)
+        case {"tuple": items}:
+            return tuple(_decode(items, arrays))
+        case {"dict": items}:
+            return dict(_decode(items, arrays))
+        # Popping each array bounds the work that a header can ask for by the size of the file.
+        case {"array": name}:
+            return arrays.pop(name)
+        case {"labels": name}:
+            return np.fromiter(map(json.loads, arrays.pop(name)), object)
+        case dict():
+            return _decode_model(entry, arrays)
+    return entry
+
+
+def _decode_model(entry: dict[str, Any], arrays: dict[str, Array]) -> Any:
+    params = {name: _decode(value, arrays) for name, value in entry["params"].items()}
+    model = CLASSES[entry["class"]](**params)
+    if "fitted" not in entry:
+        return model
+    shape = tuple(check_integer("input_shape", size) for size in entry["input_shape"])
+    if len(shape) not in (1, 2):
+        raise ValueError(f"input_shape is {shape}")
+    fitted = {name: _decode(entry["fitted"][name], arrays) for name in model._saved}
+    check_fields(fitted, model._saved, {"d": prod(shape)})
+    return model._adopt(shape, **fitted)
+
+
+_KINDS = {"float": "f", "int": "i", "label": "biufUO"}
+
+
+def check_fields(fitted: dict[str, Any], fields: Mapping[str, str], sizes: dict[str, int]) -> None:
+    """Hold each value to its field: an array type and the names of its sizes, as "float k d".
+
+    A name means the same size throughout, and `d` is the number of input features. An empty field
+    is left to the estimator's `_derive` to check.
+    """
+    for name, field in fields.items():
+        if not field:
+            continue
+        kind, *dimensions = field.split()
+        array = fitted[name]
+        if array.dtype.kind not in _KINDS[kind] or array.ndim != len(dimensions):
+            raise ValueError(f"{name} is {array.ndim}-dimensional {array.dtype}")
+        if array.shape != tuple(map(sizes.setdefault, dimensions, array.shape)):
+            raise ValueError(f"{name} has shape {array.shape}")
+        if kind == "float" and not np.isfinite(largest_magnitude(np.atleast_2d(array))):
+            raise ValueError(f"{name} is not finite")
+        if array.dtype.kind == "O" and not all(isinstance(each, (int, float, str)) for each in array):
+            raise ValueError(f"{name} holds something other than labels")

@@ -1,0 +1,128 @@
+"""Turns what users pass into what the kernels take, or says why it cannot."""
+
+import sys
+from collections.abc import Collection, Iterator
+from math import isfinite, prod
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from facecore._kernels.center import largest_magnitude
+
+Array: TypeAlias = NDArray[Any]
+
+# Sums of squares of anything smaller stay finite in float64.
+LARGEST_VALUE = 1e140
+_KERNEL_TYPES = (np.dtype(np.uint8), np.dtype(np.float32), np.dtype(np.float64))
+
+
+def as_numbers(X: ArrayLike) -> Array:
+    """`X` as an array of real numbers, not copied if it is one already."""
+    if type(X) is not np.ndarray:
+        sparse = sys.modules.get("scipy.sparse")
+        if sparse is not None and sparse.issparse(X):
+            raise TypeError("Sparse input is not supported; pass X.toarray().")
+        if isinstance(X, np.ndarray) and np.any(getattr(X, "mask", False)):
+            raise ValueError("X has masked values; fill them in or leave those samples out.")
+        try:
+            X = np.asarray(X)
+        except ValueError as error:
+            raise ValueError(f"The samples in X must all have one shape: {error}") from error
+    if X.dtype.kind in "buif":
+        return X
+    if X.dtype.kind == "c":
+        raise ValueError("Complex data not supported; pass its real part or its magnitude.")
+    if X.dtype.kind != "O":
+        raise TypeError(f"X must hold numbers, not {X.dtype}. To read image files, use load_faces.")
+    return X.astype(np.float64)
+
+
+def as_matrix(X: ArrayLike) -> Array:
+    """`X` as one row a sample, in whatever type and layout it has."""
+    array = as_numbers(X)
+    check_shape(array.shape)
+    return array if array.ndim == 2 else array.reshape(len(array), -1)
+
+
+def check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) not in (2, 3):
+        raise ValueError(
+            f"Expected (n, d) rows or (n, height, width) images, but X has shape {shape}. "
+            "Reshape your data: X[None] makes a batch of one, and colour must be turned to grey."
+        )
+    if 0 in shape:
+        what = "feature" if shape[0] else "sample"
+        raise ValueError(f"X has 0 {what}(s) (shape={shape}) while a minimum of 1 is required.")
+
+
+def result_type(dtype: np.dtype[Any]) -> type[np.floating[Any]]:
+    """The float type of the results for input of `dtype`."""
+    return np.float32 if dtype.char in "Bef" else np.float64
+
+
+def is_native(array: Array) -> bool:
+    return array.dtype in _KERNEL_TYPES and array.flags.c_contiguous and array.flags.aligned
+
+
+def native(array: Array) -> Array:
+    """`array` as contiguous uint8, float32 or float64."""
+    if is_native(array):
+        return array
+    dtype = np.uint8 if array.dtype.char == "B" else result_type(array.dtype)
+    return np.array(array, dtype, order="C")
+
+
+def native_blocks(matrix: Array, size: int = 64 << 20) -> Iterator[Array]:
+    """Runs of about `size` bytes, converted one at a time so that a mapped file is not copied."""
+    step = max(1, size // (matrix.itemsize * prod(matrix.shape[1:])))
+    step = -(-len(matrix) // -(-len(matrix) // step))
+    for start in range(0, len(matrix), step):
+        yield native(matrix[start : start + step])
+
+
+def check_finite(rows: Array, limit: float = LARGEST_VALUE) -> Array:
+    """Refuse native rows that hold NaN, infinity or values whose squares overflow."""
+    if rows.dtype.kind == "f" and not largest_magnitude(rows) <= limit:
+        value = rows[~(np.abs(rows) <= np.float64(limit))][0]
+        if isfinite(value):
+            raise ValueError(f"X contains {value:g}; rescale it to within {limit:g}.")
+        name = "NaN" if np.isnan(value) else "infinity"
+        raise ValueError(f"X contains {name}; replace it or leave those samples out.")
+    return rows
+
+
+def check_result(result: Array, rows: Array) -> Array:
+    """NaN and infinity carry through a product, so check the small result for the large input."""
+    if rows.dtype.kind == "f" and not isfinite(largest_magnitude(result)):
+        check_finite(rows)
+        raise ValueError(f"X is too large to compute with in {result.dtype}; rescale it.")
+    return result
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_integer(name: str, value: Any, low: int = 1, high: int = sys.maxsize) -> int:
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)):
+        raise TypeError(f"{name} must be an integer, not {value!r}.")
+    if not low <= int(value) <= high:
+        limits = f"at least {low}" if int(value) < low else f"at most {high:,}"
+        raise ValueError(f"{name} must be {limits}, not {value}.")
+    return int(value)
+
+
+def check_number(
+    name: str, value: Any, low: float = -np.inf, high: float = np.inf, *, closed: bool = False
+) -> float:
+    """A finite number between `low` and `high`, which count only if `closed`."""
+    if isinstance(value, bool) or not isinstance(value, (float, Real)):
+        raise TypeError(f"{name} must be a number, not {value!r}.")
+    number = float(value)
+    if not (isfinite(number) and (low <= number <= high if closed else low < number < high)):
+        interval = f"[{low:g}, {high:g}]" if closed else f"({low:g}, {high:g})"
+        raise ValueError(f"{name} must be a finite number in {interval}, not {value}.")
+    return number

@@ -1,0 +1,1 @@
+"""The estimators: PCA, FLD, nearest-template search, the SVM and scaling."""

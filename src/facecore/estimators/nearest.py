@@ -1,0 +1,121 @@
+"""Exact nearest-template search."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facecore._kernels.nearest import METRICS
+from facecore.core.estimator import Classifier
+from facecore.core.labels import as_labels, common_type, encode, same
+from facecore.core.validation import (
+    Array,
+    as_numbers,
+    check_choice,
+    check_integer,
+    check_shape,
+    native,
+)
+from facecore.estimators import distributed
+from facecore.estimators.gallery import (
+    GrowingArray,
+    LocalGallery,
+    ShardedGallery,
+    check_vectors,
+    gallery_of,
+)
+
+
+class NearestTemplate(Classifier):
+    """Labels each probe after its nearest template.
+
+    The neighbours are those that float64 brute force finds, with ties to the lowest index,
+    whatever the batch size, thread count or instruction set.
+
+    Parameters
+    ----------
+    metric
+        "euclidean", "cosine" (one minus the cosine; 1 for a zero vector), "manhattan" or "chi2"
+        (the sum of (a - b)² / (a + b), for non-negative vectors).
+    """
+
+    _saved: ClassVar[Mapping[str, str]] = {"templates_": "float n d", "labels_": "label n"}
+    _gallery: LocalGallery | ShardedGallery
+    _labels: GrowingArray
+
+    def __init__(self, metric: str = "euclidean") -> None:
+        self.metric = metric
+
+    @property
+    def templates_(self) -> Array:
+        return self._gallery.rows
+
+    @property
+    def labels_(self) -> Array:
+        """Each template's label."""
+        return self._labels.array
+
+    @property
+    def classes_(self) -> Array:
+        return encode(self.labels_)[0]
+
+    def fit(self, X: ArrayLike, y: Any) -> Self:
+        """Keep a copy of the templates. A Dask array stays where it is."""
+        array = distributed.known_rows(X) if distributed.is_dask(X) else as_numbers(X)
+        check_shape(array.shape)
+        return self._adopt(
+            array.shape[1:], templates_=array.reshape(len(array), -1), labels_=as_labels(y, len(array))
+        )
+
+    def kneighbors(self, X: ArrayLike, n_neighbors: int = 1) -> tuple[Array, Array]:
+        """The float64 distances and the indices of each probe's nearest templates, nearest first."""
+        probes = check_vectors(native(self._matrix(X)), self._gallery.metric)
+        if check_integer("n_neighbors", n_neighbors) > len(self.labels_):
+            raise ValueError(
+                f"n_neighbors is {n_neighbors}, but the gallery holds {len(self.labels_)} "
+                "templates. Ask for fewer, or add more."
+            )
+        return self._gallery.nearest(probes, n_neighbors)
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The label of each probe's nearest template."""
+        nearest = self.kneighbors(X)[1][:, 0]
+        return self.labels_[nearest]
+
+    def add(self, X: ArrayLike, y: Any) -> Self:
+        """Add templates, at a cost that does not grow with the gallery."""
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, y)
+        rows = check_vectors(native(self._matrix(X)), self._gallery.metric)
+        labels = as_labels(y, len(rows))
+        vars(self).update(
+            _gallery=self._gallery.extended(rows),
+            _labels=self._labels.appended(labels, common_type(self.labels_, labels)),
+        )
+        return self
+
+    def remove(self, label: Any) -> Self:
+        """Drop every template of `label`. Later templates move up to fill their indices."""
+        kept = ~self._owned_by(label)
+        vars(self).update(_stored(self.templates_[kept], self.labels_[kept], self._gallery.metric))
+        return self
+
+    def _owned_by(self, label: Any) -> Array:
+        self._check_fitted()
+        owned = same(self.labels_, as_labels([label], 1))
+        if not owned.any():
+            known = ", ".join(map(repr, self.classes_[:5].tolist()))
+            raise ValueError(f"Nobody is enrolled as {label!r}. The labels begin: {known}.")
+        return owned
+
+    def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
+        check_choice("metric", self.metric, METRICS)
+        return _stored(fitted.pop("templates_"), fitted.pop("labels_"), self.metric)
+
+
+def _stored(templates: Array, labels: Array, metric: str) -> dict[str, Any]:
+    return {
+        "_gallery": gallery_of(templates, metric),
+        "_labels": GrowingArray(labels, dtype=labels.dtype),
+    }

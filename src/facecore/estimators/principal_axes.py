@@ -1,0 +1,156 @@
+"""The routes from rows to principal axes.
+
+The n x n Gram matrix and the d x d scatter matrix share their eigenvalues, so the smaller one is
+solved. Where even that costs more to form than a few hundred products with the data, or would not
+fit in memory, Lanczos works on the rows themselves.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from facecore._kernels.center import column_spread
+from facecore._kernels.gram import exact_pixels, gram_matrix
+from facecore._kernels.matrix import Centered
+from facecore._kernels.project import Projector, combine_rows
+from facecore.core.limits import WORKING_MATRIX_BYTES, check_matrix_fits, fits_in_memory
+from facecore.core.validation import LARGEST_VALUE, Array, native, native_blocks
+from facecore.estimators.moments import Moments, checked_mean
+from facecore.estimators.spectrum import Request, Spectrum, check_variance
+
+# Each pass over the rows applies this many vectors: enough to hide the time spent reading them.
+PASS_WIDTH = 32
+# Smaller products take well under a millisecond in float64.
+_FLOAT32_OPERATIONS = 5e7
+
+
+@dataclass(frozen=True)
+class PrincipalAxes:
+    count: int
+    mean: Array
+    spectrum: Spectrum  # of the scatter matrix
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Count, mean and the trace of the scatter: `Moments` without the d x d matrix."""
+
+    count: int
+    mean: Array
+    trace: float
+
+    @classmethod
+    def of(cls, matrix: Array) -> "Spread":
+        def of_block(block: Array) -> Spread:
+            mean = checked_mean(block)
+            return cls(len(block), mean, float(column_spread(Centered(block, mean))[0].sum()))
+
+        return reduce(cls.merge, map(of_block, native_blocks(matrix)))
+
+    def merge(self, other: "Spread") -> "Spread":
+        count, shift = self.count + other.count, other.mean - self.mean
+        between = float(np.square(shift).sum()) * self.count * other.count / count
+        return Spread(count, self.mean + shift * (other.count / count), self.trace + other.trace + between)
+
+
+def from_rows(matrix: Array, request: Request) -> PrincipalAxes:
+    """In float32 where that is faster and proves precise enough, and otherwise in float64."""
+    size = min(matrix.shape)
+    few_wanted = request.n_components is not None and request.n_components < size / 2
+    tries_float32 = few_wanted and size * matrix.size > _FLOAT32_OPERATIONS
+    if request.dtype == np.float32 and (tries_float32 or matrix.dtype == np.uint8):
+        with suppress(OverflowError, _TooCoarse):
+            return _from_rows(matrix, request, np.float32)
+    try:
+        return _from_rows(matrix, request, np.float64)
+    except OverflowError:
+        raise ValueError(f"X is too large; rescale it to within {LARGEST_VALUE:g}.") from None
+
+
+class _TooCoarse(Exception):
+    """Rounding to float32 has disturbed the smallest of the wanted eigenvalues."""
+
+
+def _from_rows(matrix: Array, request: Request, dtype: Any) -> PrincipalAxes:
+    wide = len(matrix) < matrix.shape[1]
+    if wide:
+        matrix = native(matrix)
+    axes = _by_passes(matrix, request, dtype)
+    is_exact = axes is None and matrix.dtype == np.uint8
+    if axes is None and wide:
+        mean, pixels = checked_mean(matrix), exact_pixels(matrix, len(matrix))
+        gram = gram_matrix(pixels, mean, dtype)
+        if dtype == np.float32 and np.trace(gram) < 1e-25 * matrix.size:  # underflow
+            raise _TooCoarse
+        axes = PrincipalAxes(len(matrix), mean, request.of_matrix(gram))
+    elif axes is None:
+        moments = Moments.of(matrix, dtype)
+        if dtype == np.float32 and np.trace(moments.scatter) < 1e-25 * matrix.size:
+            raise _TooCoarse
+        axes = from_moments(moments, request)
+    spectrum = axes.spectrum
+    if dtype == np.float32 and not is_exact and not spectrum.survives_float32():
+        raise _TooCoarse
+    if not wide:
+        return axes
+    # An axis is the combination of the rows that its Gram eigenvector gives, at unit length.
+    weights = spectrum.vectors / np.sqrt(spectrum.values)[:, None]
+    is_graded = spectrum.values[-1] < 1e-7 * spectrum.values[0]
+    vectors = combine_rows(weights, matrix, axes.mean, np.float64 if is_graded else request.dtype)
+    return PrincipalAxes(axes.count, axes.mean, Spectrum(spectrum.values, vectors, spectrum.trace))
+
+
+def from_moments(moments: Moments, request: Request) -> PrincipalAxes:
+    return PrincipalAxes(moments.count, moments.mean, request.of_matrix(moments.scatter))
+
+
+def _by_passes(matrix: Array, request: Request, dtype: Any) -> PrincipalAxes | None:
+    """Lanczos on the rows, or None where forming the product is the better way."""
+    size = min(matrix.shape)
+    must = not fits_in_memory(size, size)
+    # As many vectors as cost what the product does; integers make that cheaper still.
+    budget = size // (24 if matrix.dtype == np.uint8 else 8)
+    is_few = isinstance(request.n_components, int) and 3 * request.n_components + 8 * PASS_WIDTH < budget
+    if not must and (request.solver == "dense" or not is_few):
+        return None
+    spread = Spread.of(matrix)
+
+    def apply(block: Array) -> Array:
+        if len(matrix) < matrix.shape[1]:
+            combined = combine_rows(block, matrix, spread.mean, dtype)
+            return Projector(combined, spread.mean)(matrix, dtype).T.astype(np.float64, order="C")
+        return scatter_times(matrix, spread.mean, block, dtype)
+
+    if must:
+        return PrincipalAxes(spread.count, spread.mean, solve_by_passes(apply, size, spread, request))
+    spectrum = request.of_operator(apply, size, check_variance(spread.trace), budget, PASS_WIDTH)
+    return None if spectrum is None else PrincipalAxes(spread.count, spread.mean, spectrum)
+
+
+def scatter_times(matrix: Array, mean: Array, block: Array, dtype: Any) -> Array:
+    """`block` times the scatter of the rows about `mean`, in one pass over them."""
+    project, total = Projector(block.astype(dtype), mean), np.zeros(block.shape)
+    for rows in native_blocks(matrix):
+        total += combine_rows(project(rows, dtype).T, rows, mean, dtype)
+    return total
+
+
+def solve_by_passes(
+    apply: Callable[[Array], Array], size: int, spread: Spread, request: Request
+) -> Spectrum:
+    """For when the product cannot be formed, so that Lanczos has to finish."""
+    remedy = 'Ask for fewer components, with solver="auto".'
+    if request.solver == "dense":
+        check_matrix_fits(size, size, "The dense solver", remedy)
+    budget = WORKING_MATRIX_BYTES // (8 * size)
+    spectrum = request.of_operator(apply, size, check_variance(spread.trace), budget, PASS_WIDTH)
+    if spectrum is None:
+        raise ValueError(
+            f"n_components={request.n_components} needs more than {budget:,} vectors of {size:,} "
+            f"values, which is past the limit of {WORKING_MATRIX_BYTES / 1e9:.1f} GB. {remedy}"
+        )
+    return spectrum

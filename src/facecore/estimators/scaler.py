@@ -1,0 +1,60 @@
+"""Scaling of each feature."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facecore._kernels.center import column_means, column_spread, copy_rows
+from facecore._kernels.matrix import Centered
+from facecore.core.estimator import Transformer, training_rows
+from facecore.core.validation import Array, check_choice, result_type
+
+
+class Scaler(Transformer):
+    """Gives every feature the same spread: (X - center_) / scale_.
+
+    Parameters
+    ----------
+    method
+        "standard" for mean 0 and variance 1 (dividing by n), or "minmax" for the range [-1, 1].
+        A constant feature becomes 0.
+    """
+
+    _saved: ClassVar[Mapping[str, str]] = {"center_": "float d", "scale_": "float d"}
+
+    center_: Array
+    scale_: Array
+    _gains: Array
+
+    def __init__(self, method: str = "standard") -> None:
+        self.method = method
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Learn each feature's centre and scale."""
+        check_choice("method", self.method, ("standard", "minmax"))
+        rows, shape = training_rows(X)
+        center = column_means(rows)
+        squares, lowest, highest = column_spread(Centered(rows, center))
+        if self.method == "standard":
+            scale = np.sqrt(squares / len(rows))
+        else:
+            center, scale = center + (lowest + highest) / 2, (highest - lowest) / 2
+        # A spread within the rounding of the values is none.
+        scale[scale <= np.finfo(np.float64).eps * np.abs(center)] = 1
+        return self._adopt(shape, center_=center, scale_=scale)
+
+    def transform(self, X: ArrayLike) -> Array:
+        """The scaled rows."""
+        rows = self._rows(X)
+        scaled = np.empty(rows.shape, result_type(rows.dtype))
+        return copy_rows(Centered(rows, self.center_), scaled, self._gains)
+
+    def inverse_transform(self, X: ArrayLike) -> Array:
+        """The rows that scale to `X`."""
+        rows = self._rows(X)
+        return (rows * self.scale_ + self.center_).astype(result_type(rows.dtype), copy=False)
+
+    def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
+        return {"center_": fitted["center_"].astype(np.float64), "_gains": 1 / fitted["scale_"]}

@@ -1,0 +1,90 @@
+"""How many eigenvalues PCA keeps, and which solver finds them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from facecore._kernels.eigen import dense_eigenpairs
+from facecore._kernels.lanczos import lanczos_eigenpairs
+from facecore._kernels.matmul import matmul
+from facecore._kernels.symmetric import add_outer_products
+from facecore.core.validation import Array
+
+_EPSILON = float(np.finfo(np.float64).eps)
+# Below this size LAPACK wins however few values are wanted.
+_SMALLEST_FOR_LANCZOS = 400
+
+
+def rank_floor(size: int, largest: float) -> float:
+    """Eigenvalues of a product up to this are rounding error."""
+    return max(size, 128) * _EPSILON * largest
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """The leading eigenvalues of a Gram or scatter matrix, with their vectors as rows."""
+
+    values: Array
+    vectors: Array
+    trace: float
+
+    def survives_float32(self) -> bool:
+        """Rounding a product to float32 moves each value by about 1e-7 of the mean one."""
+        floor = max(1e-2 * self.trace / self.vectors.shape[1], 1e-6 * self.values[0])
+        return bool(self.values[-1] > floor)
+
+
+@dataclass(frozen=True)
+class Request:
+    n_components: int | float | None
+    solver: str
+    dtype: Any  # of the results
+    max_rank: int
+
+    def count(self, values: Array, trace: float, size: int) -> int:
+        """How many to keep, given the top of the spectrum; more than `len(values)` is a guess."""
+        limit = self.max_rank
+        if len(values) and values[-1] <= rank_floor(size, values[0]):
+            limit = min(limit, int(np.count_nonzero(values > rank_floor(size, values[0]))))
+        if not isinstance(self.n_components, float):
+            return min(self.n_components or limit, limit)
+        if not len(values):
+            return min(16, limit)
+        shortfalls = self.n_components * trace - np.cumsum(values)
+        count = int(np.count_nonzero(shortfalls >= 0)) + 1
+        if count > len(values) and limit > len(values):
+            count += ceil(shortfalls[-1] / values[-1])
+        return min(count, limit)
+
+    def of_matrix(self, matrix: Array) -> Spectrum:
+        """Reads the upper triangle of `matrix`, and overwrites it."""
+        size, trace = len(matrix), check_variance(float(np.trace(matrix)))
+        if self.solver == "lanczos" or (self.solver == "auto" and size >= _SMALLEST_FOR_LANCZOS):
+            add_outer_products(matrix, [], [], mirror=True)
+            budget = size if self.solver == "lanczos" else size // 2
+            width = 8 if size < 1500 else 16
+            found = self.of_operator(lambda block: matmul(block, matrix.T), size, trace, budget, width)
+            if found is not None:
+                return found
+        return Spectrum(*dense_eigenpairs(matrix, lambda top: self.count(top, trace, size)), trace)
+
+    def of_operator(
+        self, apply: Callable[[Array], Array], size: int, trace: float, budget: int, width: int
+    ) -> Spectrum | None:
+        """By Lanczos, or None if that would take more than `budget` vectors."""
+        tolerance = 1e-6 if self.dtype == np.float32 else 1e-10
+        found = lanczos_eigenpairs(
+            apply, size, lambda top: self.count(top, trace, size), tolerance, budget, width
+        )
+        return None if found is None else Spectrum(*found, trace)
+
+
+def check_variance(trace: float) -> float:
+    if not np.isfinite(trace):
+        raise OverflowError
+    if trace <= 0:
+        raise ValueError("X has no variance: all its samples are equal. Pass some that differ.")
+    return trace
