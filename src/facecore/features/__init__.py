@@ -1,0 +1,1 @@
+"""Image steps: resizing, illumination, texture descriptors, and setting them side by side."""
