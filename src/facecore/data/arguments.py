@@ -1,0 +1,72 @@
+"""Types and checks of the arguments that the data functions share."""
+
+import os
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Pixels = NDArray[np.uint8]
+Size = tuple[int, int]
+Crop = tuple[int, int, int, int]
+PathLike = str | os.PathLike[str]
+
+DEFAULT_SIZE = (112, 92)
+# Just under the count at which Pillow starts to warn of a decompression bomb.
+MAX_IMAGE_PIXELS = 80_000_000
+
+
+def check_count(value: int, name: str, minimum: int = 1) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool):
+        raise TypeError(f"{name} must be an integer, not {value!r}.")
+    if value < minimum:
+        raise ValueError(f"{name} must be at least {minimum}, not {value}.")
+    return int(value)
+
+
+def check_size(size: Size) -> Size:
+    height, width = _check_fields(size, "size", height=1, width=1)
+    check_pixel_count((height, width))
+    return height, width
+
+
+def check_crop(crop: Crop) -> Crop:
+    top, left, height, width = _check_fields(crop, "crop", top=0, left=0, height=1, width=1)
+    return top, left, height, width
+
+
+def check_pixel_count(size: Size) -> None:
+    if size[0] * size[1] > MAX_IMAGE_PIXELS:
+        raise ValueError(
+            f"A size of {size} is past the limit of {MAX_IMAGE_PIXELS:,} pixels; scale it down."
+        )
+
+
+def check_path(path: PathLike, name: str) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"{name} must be a path, not {type(path).__name__}.")
+    if path == "":
+        raise ValueError(f"{name} is empty; give a path.")
+    return os.path.expanduser(path)  # noqa: PTH111 (keeps the spelling that the user gave)
+
+
+def check_pixels(pixels: ArrayLike, name: str, axes: tuple[str, ...]) -> NDArray[Any]:
+    array = np.asarray(pixels)
+    if array.dtype != np.uint8 and array.dtype.kind != "f":
+        raise TypeError(f"{name} must be uint8 or float, not {array.dtype}; use astype.")
+    if array.ndim != len(axes) or 0 in array.shape[-2:]:
+        raise ValueError(f"{name} must be grey, of shape ({', '.join(axes)}), not {array.shape}.")
+    return array
+
+
+def _check_fields(values: tuple[int, ...], name: str, **minimums: int) -> list[int]:
+    message = f"{name} must be ({', '.join(minimums)}), not {values!r}."
+    if not isinstance(values, tuple | list | np.ndarray):
+        raise TypeError(message)
+    if len(values) != len(minimums):
+        raise ValueError(message)
+    return [
+        check_count(value, f"The {field} in {name}", minimum)
+        for value, (field, minimum) in zip(values, minimums.items(), strict=True)
+    ]
