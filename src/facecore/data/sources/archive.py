@@ -1,0 +1,60 @@
+"""The files in a zip, read in place: nothing is unpacked to disk."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from facecore.data.arguments import Pixels
+from facecore.data.decoding import check_file_size, decode
+from facecore.data.faces import Skipped
+from facecore.data.reader import Picture
+from facecore.data.sources.tree import File
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile, ZipInfo
+
+
+@contextmanager
+def open_archive(path: Path) -> Iterator[Iterator[File | Skipped]]:
+    import zipfile
+
+    # ZipFile counts its readers without a lock, so it must not be the one to close the file.
+    with path.open("rb") as stream:
+        try:
+            # macOS and Linux write UTF-8 names without marking them so.
+            archive = zipfile.ZipFile(stream, metadata_encoding="utf-8")
+        except UnicodeDecodeError as error:
+            raise ValueError(
+                f"The names in {path} are not UTF-8; unpack it and give the folder."
+            ) from error
+        except (zipfile.BadZipFile, NotImplementedError, OSError) as error:
+            raise ValueError(f"{path} is damaged or no zip ({error}); get a new copy.") from error
+        yield _list_members(archive, path)
+
+
+def _list_members(archive: "ZipFile", path: Path) -> Iterator[File | Skipped]:
+    members = archive.infolist()
+    names = [member.filename.replace("\\", "/") for member in members]  # as PowerShell writes
+    filled = {name.rstrip("/").rpartition("/")[0] for name in names}
+    for member, name in zip(members, names, strict=True):
+        shown, parts = f"{path}/{name.strip('/')}", PurePosixPath(name.lstrip("/")).parts
+        if parts and not name.endswith("/"):
+            picture = Picture(shown, partial(_decode_member, archive, member))
+            yield File(parts, picture, partial(archive.open, member))
+        elif name.rstrip("/") not in filled:
+            yield Skipped(shown, "empty folder")
+
+
+def _decode_member(archive: "ZipFile", member: "ZipInfo") -> Pixels:
+    check_file_size(member.file_size)
+    try:
+        with archive.open(member) as stream:
+            content = stream.read(member.file_size)  # bounded, in case the stated size lies
+    except MemoryError:
+        raise
+    except Exception as error:  # each compression method has errors of its own
+        cause = "it is encrypted" if member.flag_bits & 1 else error
+        raise ValueError(f"It cannot be unzipped ({cause}); try another tool or copy.") from error
+    return decode(content)

@@ -1,0 +1,39 @@
+"""What a source holds, and what to leave out of it."""
+
+import fnmatch
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from facecore.data.faces import Skipped
+from facecore.data.reader import Picture
+
+# Given the parts of a relative path, the reason to leave it out, if there is one.
+Exclusions = Callable[[Sequence[str]], str | None]
+
+
+class Catalog(NamedTuple):
+    source: str
+    pictures: list[Picture]
+    labels: list[str] | list[int]
+    skipped: list[Skipped]
+
+
+def compile_exclusions(exclude: str | Iterable[str]) -> Exclusions:
+    """A wildcard may match a file's name, a folder's name or the whole path, in any case."""
+    if isinstance(exclude, str) or not isinstance(exclude, Iterable):
+        exclude = [exclude]
+    matchers = {}
+    for wildcard in exclude:
+        if not isinstance(wildcard, str):
+            raise TypeError(f"exclude takes patterns such as '*.bad', or (), not {wildcard!r}.")
+        matchers[wildcard] = re.compile(fnmatch.translate(wildcard.rstrip("/")), re.I).match
+
+    def reason(parts: Sequence[str]) -> str | None:
+        names = (*parts, "/".join(parts))
+        for wildcard, matches in matchers.items():
+            if any(map(matches, names)):
+                return f"excluded by {wildcard!r}"
+        return None
+
+    return reason
