@@ -9,7 +9,6 @@ project an image, and because OpenMP runtimes do not survive a fork.
 """
 import os
 import threading
-from concurrent.futures import CancelledError
 
 from facecore._kernels.blas_threads import limit_blas
 
@@ -123,7 +122,7 @@ cdef int check_interrupt() except -1:
     PyErr_CheckSignals()
     cdef Job outer = _this_thread.__dict__.get("job")
     if outer is not None and load(&outer.cancelled):
-        raise CancelledError
+        raise KeyboardInterrupt
     return 0
 
 
@@ -207,7 +206,8 @@ cdef class Mapping(Job):
                 self.failures[task] = failure
                 exchange(&self.next_task, self.tasks)
             except BaseException as interruption:
-                self.error = interruption
+                if self.error is None:
+                    self.error = interruption
                 exchange(&self.cancelled, 1)
             _this_thread.job = outer
 

@@ -43,10 +43,20 @@ def read_arrays(path: str | os.PathLike[str]) -> dict[str, Array]:
                 members = archive.infolist()
                 if any(member.compress_type != zipfile.ZIP_STORED for member in members):
                     raise ValueError("it is compressed")
-                if sum(member.compress_size for member in members) > os.fstat(file.fileno()).st_size:
+                if (
+                    sum(member.compress_size for member in members)
+                    > os.fstat(file.fileno()).st_size
+                ):
                     raise ValueError("its members are larger than the file")
                 return {m.filename.removesuffix(".npy"): _parse(archive.read(m)) for m in members}
-        except (zipfile.BadZipFile, EOFError, OSError, RuntimeError, SyntaxError, TokenError) as error:
+        except (
+            zipfile.BadZipFile,
+            EOFError,
+            OSError,
+            RuntimeError,
+            SyntaxError,
+            TokenError,
+        ) as error:
             raise ValueError(str(error)) from error
 
 
@@ -57,6 +67,10 @@ def _parse(content: bytes) -> Array:
     shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
     if dtype.hasobject:
         raise ValueError("it holds a pickle")
-    if fortran_order or not dtype.isnative or prod(shape) * dtype.itemsize != len(content) - stream.tell():
+    if (
+        fortran_order
+        or not dtype.isnative
+        or prod(shape) * dtype.itemsize != len(content) - stream.tell()
+    ):
         raise ValueError("an array does not match its description")
     return np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape)

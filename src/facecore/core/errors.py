@@ -16,6 +16,10 @@ class ConvergenceWarning(UserWarning):
     """A solver stopped before it met its tolerance."""
 
 
+class CalibrationWarning(UserWarning):
+    """There were too few people to calibrate a recognizer's threshold."""
+
+
 class DataConversionWarning(UserWarning):
     """Input was reshaped to what was expected."""
 

@@ -45,7 +45,14 @@ def load(path: str | PathLike[str]) -> Any:
                 model = _decode(header["model"], arrays)
             model._check_fitted()
             return model
-    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
         raise ValueError(
             f"{path} is damaged or is not a facecore model ({type(error).__name__}: {error}). "
             "Restore it from a copy, or train the model again."
@@ -81,7 +88,9 @@ def _encode(value: Any, arrays: dict[str, Array]) -> Any:
     entry = {"class": type(value).__name__, "params": _encode_each(value.get_params(False), arrays)}
     if value.__sklearn_is_fitted__():
         entry["input_shape"] = list(value.input_shape_)
-        entry["fitted"] = _encode_each({name: getattr(value, name) for name in value._saved}, arrays)
+        entry["fitted"] = _encode_each(
+            {name: getattr(value, name) for name in value._saved}, arrays
+        )
     return entry
 
 
@@ -142,5 +151,7 @@ def check_fields(fitted: dict[str, Any], fields: Mapping[str, str], sizes: dict[
             raise ValueError(f"{name} has shape {array.shape}")
         if kind == "float" and not np.isfinite(largest_magnitude(np.atleast_2d(array))):
             raise ValueError(f"{name} is not finite")
-        if array.dtype.kind == "O" and not all(isinstance(each, (int, float, str)) for each in array):
+        if array.dtype.kind == "O" and not all(
+            isinstance(each, (int, float, str)) for each in array
+        ):
             raise ValueError(f"{name} holds something other than labels")

@@ -12,7 +12,7 @@ from facecore._kernels.matmul import matmul
 from facecore._kernels.matrix import Centered
 from facecore._kernels.symmetric import add_float_product
 from facecore.core.estimator import Classifier, training_rows
-from facecore.core.labels import as_labels, encode_several
+from facecore.core.labels import as_labels, encode_several, same
 from facecore.core.limits import check_matrix_fits
 from facecore.core.validation import (
     Array,
@@ -110,6 +110,13 @@ class FLD(Projection, Classifier):
         size = max(1, (8 << 20) * self.n_components_ // len(self.classes_))
         winners = [self._scores(block).argmax(axis=1) for block in native_blocks(points, size)]
         return self.classes_[np.concatenate(winners)]
+
+    def without(self, label: Any) -> "FLD":
+        """A copy with the same axes that holds neither the name nor the mean of `label`."""
+        kept = ~same(self.classes_, as_labels([label], 1))
+        fitted = {name: getattr(self, name) for name in self._saved}
+        fitted |= {name: fitted[name][kept] for name in ("classes_", "priors_", "centroids_")}
+        return self.__sklearn_clone__()._adopt(self.input_shape_, **fitted)
 
     @property
     def direction_(self) -> Array:

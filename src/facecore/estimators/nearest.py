@@ -37,10 +37,17 @@ class NearestTemplate(Classifier):
     ----------
     metric
         "euclidean", "cosine" (one minus the cosine; 1 for a zero vector), "manhattan" or "chi2"
-        (the sum of (a - b)² / (a + b), for non-negative vectors).
+        (the sum of (a - b)² / (a + b), for non-negative vectors). "auto" is cosine, or
+        Euclidean for a single feature, where the cosine could only be 1 or -1.
     """
 
-    _saved: ClassVar[Mapping[str, str]] = {"templates_": "float n d", "labels_": "label n"}
+    _saved: ClassVar[Mapping[str, str]] = {
+        "templates_": "float n d",
+        "labels_": "label n",
+        "metric_": "",
+    }
+
+    metric_: str
     _gallery: LocalGallery | ShardedGallery
     _labels: GrowingArray
 
@@ -64,19 +71,28 @@ class NearestTemplate(Classifier):
         """Keep a copy of the templates. A Dask array stays where it is."""
         array = distributed.known_rows(X) if distributed.is_dask(X) else as_numbers(X)
         check_shape(array.shape)
-        return self._adopt(
-            array.shape[1:], templates_=array.reshape(len(array), -1), labels_=as_labels(y, len(array))
-        )
+        templates, metric = array.reshape(len(array), -1), self.metric
+        if metric == "auto":
+            metric = "cosine" if templates.shape[1] > 1 else "euclidean"
+        labels = as_labels(y, len(array))
+        return self._adopt(array.shape[1:], templates_=templates, labels_=labels, metric_=metric)
 
     def kneighbors(self, X: ArrayLike, n_neighbors: int = 1) -> tuple[Array, Array]:
         """The float64 distances and the indices of each probe's nearest templates, nearest first."""
-        probes = check_vectors(native(self._matrix(X)), self._gallery.metric)
+        probes = self._vectors(X)
         if check_integer("n_neighbors", n_neighbors) > len(self.labels_):
             raise ValueError(
                 f"n_neighbors is {n_neighbors}, but the gallery holds {len(self.labels_)} "
                 "templates. Ask for fewer, or add more."
             )
         return self._gallery.nearest(probes, n_neighbors)
+
+    def distances(self, X: ArrayLike) -> Array:
+        """The whole (probes, templates) matrix of distances, for a gallery in memory."""
+        probes = self._vectors(X)
+        if not isinstance(self._gallery, LocalGallery):
+            raise ValueError("A Dask gallery gives only its nearest templates; use kneighbors.")
+        return self._gallery.kernel.distances(probes)
 
     def predict(self, X: ArrayLike) -> Array:
         """The label of each probe's nearest template."""
@@ -87,7 +103,7 @@ class NearestTemplate(Classifier):
         """Add templates, at a cost that does not grow with the gallery."""
         if not self.__sklearn_is_fitted__():
             return self.fit(X, y)
-        rows = check_vectors(native(self._matrix(X)), self._gallery.metric)
+        rows = self._vectors(X)
         labels = as_labels(y, len(rows))
         vars(self).update(
             _gallery=self._gallery.extended(rows),
@@ -97,11 +113,12 @@ class NearestTemplate(Classifier):
 
     def remove(self, label: Any) -> Self:
         """Drop every template of `label`. Later templates move up to fill their indices."""
-        kept = ~self._owned_by(label)
-        vars(self).update(_stored(self.templates_[kept], self.labels_[kept], self._gallery.metric))
+        kept = ~self.owned_by(label)
+        vars(self).update(_stored(self.templates_[kept], self.labels_[kept], self.metric_))
         return self
 
-    def _owned_by(self, label: Any) -> Array:
+    def owned_by(self, label: Any) -> Array:
+        """Which templates are those of `label`, who must have some."""
         self._check_fitted()
         owned = same(self.labels_, as_labels([label], 1))
         if not owned.any():
@@ -109,9 +126,12 @@ class NearestTemplate(Classifier):
             raise ValueError(f"Nobody is enrolled as {label!r}. The labels begin: {known}.")
         return owned
 
+    def _vectors(self, X: ArrayLike) -> Array:
+        return check_vectors(native(self._matrix(X)), self.metric_)
+
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
-        check_choice("metric", self.metric, METRICS)
-        return _stored(fitted.pop("templates_"), fitted.pop("labels_"), self.metric)
+        check_choice("metric", fitted["metric_"], METRICS)
+        return _stored(fitted.pop("templates_"), fitted.pop("labels_"), fitted["metric_"])
 
 
 def _stored(templates: Array, labels: Array, metric: str) -> dict[str, Any]:

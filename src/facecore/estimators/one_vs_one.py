@@ -68,7 +68,10 @@ class Trainer:
 
         def solve(pair: int) -> None:
             first, second = firsts[pair], seconds[pair]
-            own, other = np.arange(*starts[first : first + 2]), np.arange(*starts[second : second + 2])
+            own, other = (
+                np.arange(*starts[first : first + 2]),
+                np.arange(*starts[second : second + 2]),
+            )
             members = samples.take(np.concatenate([own, other])) if len(firsts) > 1 else samples
             problem = (
                 self.kernel,

@@ -89,7 +89,9 @@ class PCA(Projection):
         check_shape(array.shape)
         matrix = array.reshape(len(array), -1)
         request = self._request(result_type(array.dtype), matrix.shape)
-        return self._adopt(array.shape[1:], _stream=None, **_fitted(solve(matrix, request), request))
+        return self._adopt(
+            array.shape[1:], _stream=None, **_fitted(solve(matrix, request), request)
+        )
 
     def partial_fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Add rows. The axes equal those of `fit` on all of them, and are solved when first read."""
@@ -110,7 +112,11 @@ class PCA(Projection):
         for block in native_blocks(rows):
             stream = stream.extended(check_finite(block))
         unsolved = {name: value for name, value in vars(self).items() if name not in _SOLVED}
-        self.__dict__ = unsolved | {"_stream": stream, "input_shape_": shape, "n_features_in_": size}
+        self.__dict__ = unsolved | {
+            "_stream": stream,
+            "input_shape_": shape,
+            "n_features_in_": size,
+        }
         return self
 
     def inverse_transform(self, X: ArrayLike) -> Array:
@@ -132,25 +138,18 @@ class PCA(Projection):
         axes = self.components_[:n_components]
         errors = []
         for rows in native_blocks(matrix, 8 << 20):
-            residual = matmul(matmul(Centered(rows, self.mean_), axes.T), axes, np.float64, self.mean_)
+            residual = matmul(
+                matmul(Centered(rows, self.mean_), axes.T), axes, np.float64, self.mean_
+            )
             residual -= rows
             errors.append(check_result(np.sqrt(np.vecdot(residual, residual))[None], rows)[0])
         return np.concatenate(errors).astype(result_type(matrix.dtype))
 
-    def leading(self, n_components: float | None) -> "PCA":
-        """The PCA that `n_components` would have given, cut from this larger one."""
+    def count_for(self, n_components: float | None) -> int:
+        """How many of these axes a fit with another `n_components` would have kept."""
         self._check_fitted()
-        smaller = PCA(n_components, whiten=self.whiten, solver=self.solver)
-        request = Request(smaller._wanted(), self.solver, None, self.n_components_)
-        count = request.count(self.explained_variance_ratio_, 1.0, 1)
-        return smaller._adopt(
-            self.input_shape_,
-            mean_=self.mean_,
-            components_=self.components_[:count],
-            explained_variance_=self.explained_variance_[:count],
-            explained_variance_ratio_=self.explained_variance_ratio_[:count],
-            n_samples_=self.n_samples_,
-        )
+        request = Request(PCA(n_components)._wanted(), self.solver, None, self.n_components_)
+        return request.count(self.explained_variance_ratio_, 1.0, 1)
 
     def _wanted(self) -> int | float | None:
         check_choice("solver", self.solver, ("auto", "dense", "lanczos"))

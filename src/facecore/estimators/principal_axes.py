@@ -54,7 +54,9 @@ class Spread:
     def merge(self, other: "Spread") -> "Spread":
         count, shift = self.count + other.count, other.mean - self.mean
         between = float(np.square(shift).sum()) * self.count * other.count / count
-        return Spread(count, self.mean + shift * (other.count / count), self.trace + other.trace + between)
+        return Spread(
+            count, self.mean + shift * (other.count / count), self.trace + other.trace + between
+        )
 
 
 def from_rows(matrix: Array, request: Request) -> PrincipalAxes:
@@ -114,7 +116,9 @@ def _by_passes(matrix: Array, request: Request, dtype: Any) -> PrincipalAxes | N
     must = not fits_in_memory(size, size)
     # As many vectors as cost what the product does; integers make that cheaper still.
     budget = size // (24 if matrix.dtype == np.uint8 else 8)
-    is_few = isinstance(request.n_components, int) and 3 * request.n_components + 8 * PASS_WIDTH < budget
+    is_few = (
+        isinstance(request.n_components, int) and 3 * request.n_components + 8 * PASS_WIDTH < budget
+    )
     if not must and (request.solver == "dense" or not is_few):
         return None
     spread = Spread.of(matrix)
@@ -126,7 +130,9 @@ def _by_passes(matrix: Array, request: Request, dtype: Any) -> PrincipalAxes | N
         return scatter_times(matrix, spread.mean, block, dtype)
 
     if must:
-        return PrincipalAxes(spread.count, spread.mean, solve_by_passes(apply, size, spread, request))
+        return PrincipalAxes(
+            spread.count, spread.mean, solve_by_passes(apply, size, spread, request)
+        )
     spectrum = request.of_operator(apply, size, check_variance(spread.trace), budget, PASS_WIDTH)
     return None if spectrum is None else PrincipalAxes(spread.count, spread.mean, spectrum)
 

@@ -66,7 +66,9 @@ class Request:
             add_outer_products(matrix, [], [], mirror=True)
             budget = size if self.solver == "lanczos" else size // 2
             width = 8 if size < 1500 else 16
-            found = self.of_operator(lambda block: matmul(block, matrix.T), size, trace, budget, width)
+            found = self.of_operator(
+                lambda block: matmul(block, matrix.T), size, trace, budget, width
+            )
             if found is not None:
                 return found
         return Spectrum(*dense_eigenpairs(matrix, lambda top: self.count(top, trace, size)), trace)

@@ -218,7 +218,9 @@ class SVC(Classifier):
             Kernel(*kernel),
             is_convex=name in ("linear", "rbf") or (name == "poly" and coef0 >= 0),
             tolerance=check_number("tol", self.tol, 0),
-            max_iterations=None if self.max_iter == -1 else check_integer("max_iter", self.max_iter),
+            max_iterations=None
+            if self.max_iter == -1
+            else check_integer("max_iter", self.max_iter),
             cache_bytes=check_number("cache_size", self.cache_size, 0) * 2**20,
             shrinking=bool(self.shrinking),
         )
@@ -240,7 +242,11 @@ class SVC(Classifier):
         ):
             raise ValueError("The arrays of this SVC do not agree.")
         origin = column_means(vectors) if name == "rbf" and len(vectors) else None
-        samples = SampleSet(vectors, support) if name == "precomputed" else _feature_samples(vectors, origin)
+        samples = (
+            SampleSet(vectors, support)
+            if name == "precomputed"
+            else _feature_samples(vectors, origin)
+        )
         starts = np.concatenate([[0], counts.cumsum()]).astype(np.intp)
         return {"_origin": origin, "_support": samples, "_starts": starts}
 
@@ -258,7 +264,9 @@ class SVC(Classifier):
         return result
 
 
-def _checked_kernel(name: str, gamma: Any, coef0: Any, degree: Any) -> tuple[str, float, float, int]:
+def _checked_kernel(
+    name: str, gamma: Any, coef0: Any, degree: Any
+) -> tuple[str, float, float, int]:
     check_choice("kernel", name, KERNELS)
     return (
         name,

@@ -43,7 +43,9 @@ class WCCN(Transformer):
     components_: Array
     damping_: Array  # the share of each direction that is removed
 
-    def __init__(self, n_components: int = 256, *, between: float = 0.15, ridge: float = 0.01) -> None:
+    def __init__(
+        self, n_components: int = 256, *, between: float = 0.15, ridge: float = 0.01
+    ) -> None:
         self.n_components = n_components
         self.between = between
         self.ridge = ridge
