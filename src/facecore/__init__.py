@@ -1,10 +1,97 @@
 """Subspace face recognition: Eigenfaces, Fisherfaces and a one-vs-one SVM."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from facecore.core.config import show_config
-from facecore.core.errors import ConvergenceWarning, NotFittedError
+from facecore.core.errors import CalibrationWarning, ConvergenceWarning, NotFittedError
 from facecore.core.model_file import load
 from facecore.core.threads import get_num_threads, set_num_threads
+from facecore.data import (
+    DEFAULT_EXCLUDE,
+    Faces,
+    align_face,
+    fetch_orl,
+    iter_faces,
+    load_faces,
+    make_faces,
+    read_images,
+    resize_images,
+)
+from facecore.estimators.fld import FLD
 from facecore.estimators.nearest import NearestTemplate
 from facecore.estimators.pca import PCA
 from facecore.estimators.scaler import Scaler
 from facecore.estimators.svc import SVC
+from facecore.estimators.wccn import WCCN
+from facecore.evaluation.evaluate import evaluate
+from facecore.evaluation.metrics import Evaluation
+from facecore.evaluation.search import Search, search
+from facecore.evaluation.splits import kfold
+from facecore.features.concatenate import Concatenate
+from facecore.features.gabor import Gabor
+from facecore.features.illumination import Equalize, TanTriggs
+from facecore.features.lbp import LBP
+from facecore.features.resize import Resize
+from facecore.recognition.match import Candidate, Match
+from facecore.recognition.opencv import from_opencv
+from facecore.recognition.recipes import eigenfaces, fisherfaces, lbph, pca_svm
+from facecore.recognition.recognizer import Recognizer
+
+__all__ = [
+    "DEFAULT_EXCLUDE",
+    "FLD",
+    "LBP",
+    "PCA",
+    "SVC",
+    "WCCN",
+    "CalibrationWarning",
+    "Candidate",
+    "Concatenate",
+    "ConvergenceWarning",
+    "Equalize",
+    "Evaluation",
+    "Faces",
+    "Gabor",
+    "Match",
+    "NearestTemplate",
+    "NotFittedError",
+    "Recognizer",
+    "Resize",
+    "Scaler",
+    "Search",
+    "TanTriggs",
+    "align_face",
+    "eigenfaces",
+    "evaluate",
+    "fetch_orl",
+    "fisherfaces",
+    "from_opencv",
+    "get_num_threads",
+    "iter_faces",
+    "kfold",
+    "lbph",
+    "load",
+    "load_faces",
+    "make_faces",
+    "pca_svm",
+    "read_images",
+    "resize_images",
+    "search",
+    "set_num_threads",
+    "show_config",
+]
+
+if TYPE_CHECKING:
+    from facecore import plot as plot
+
+    __version__: str
+else:
+
+    def __getattr__(name: str) -> Any:
+        """Both of these are slow to import."""
+        if name == "plot":
+            return import_module("facecore.plot")
+        if name == "__version__":
+            return import_module("importlib.metadata").version("facecore")
+        raise AttributeError(f"module 'facecore' has no attribute {name!r}")

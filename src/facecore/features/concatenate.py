@@ -31,7 +31,9 @@ class Concatenate(ImageStep):
     def _chains(self) -> list[list[ImageStep]]:
         chains = [list(each) if isinstance(each, Sequence) else [each] for each in self.branches]
         if not chains or not all(isinstance(step, ImageStep) for chain in chains for step in chain):
-            raise TypeError(f"branches must list image steps, such as LBP(), not {self.branches!r}.")
+            raise TypeError(
+                f"branches must list image steps, such as LBP(), not {self.branches!r}."
+            )
         return chains
 
     def _named_steps(self) -> dict[str, Estimator]:
@@ -48,5 +50,7 @@ class Concatenate(ImageStep):
             for step in chain:
                 block = step._apply(step._checked(block))
             block = block.reshape(len(images), -1)
-            blocks.append(block if weight == 1 else block * np.float32(check_number("A weight", weight)))
+            blocks.append(
+                block if weight == 1 else block * np.float32(check_number("A weight", weight))
+            )
         return np.concatenate(blocks, axis=1, dtype=np.float32)

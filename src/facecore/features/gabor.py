@@ -56,7 +56,9 @@ class Gabor(ImageStep):
 
     def _apply(self, images: Array) -> Array:
         check_integer("The number of wavelengths", len(self.wavelengths), 1, 16)
-        lengths = [check_number("A wavelength", each, 2, 1000, closed=True) for each in self.wavelengths]
+        lengths = [
+            check_number("A wavelength", each, 2, 1000, closed=True) for each in self.wavelengths
+        ]
         directions = check_integer("directions", self.directions, 1, 32)
         grid = check_integer("grid", self.grid, 1, 256)
         maps = _bank(images.shape[1:], tuple(lengths), directions, grid)(images)

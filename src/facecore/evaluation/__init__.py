@@ -1,0 +1,1 @@
+"""Cross-validation: folds, parameter search and the measures of a recognizer."""

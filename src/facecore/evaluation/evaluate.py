@@ -1,0 +1,183 @@
+"""Measuring a recognizer on probes that it was not trained on."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from facecore.core.errors import warn
+from facecore.core.estimator import clone
+from facecore.core.labels import as_labels, encode, same
+from facecore.core.progress import progress
+from facecore.core.validation import Array
+from facecore.evaluation.metrics import Curve, Evaluation, OpenSet
+from facecore.evaluation.samples import as_recognizer, labelled_samples
+from facecore.evaluation.search import Search
+from facecore.evaluation.splits import Split, make_splits
+from facecore.recognition.chain import count_image_steps, fit_steps
+from facecore.recognition.recognizer import Recognizer, labels_of
+from facecore.recognition.threshold import RELIABLE_PEOPLE
+
+_OPEN_SET_TRIALS = 4  # each makes strangers of a quarter of the people
+
+
+class _Answers(NamedTuple):
+    predictions: Array
+    distances: Array
+    ranks: Array
+    genuine: Array
+    impostor: Array
+
+
+class _OpenAnswers(NamedTuple):
+    is_stranger: Array
+    is_right: Array
+    is_accepted: Array
+    distances: Array
+
+
+def evaluate(
+    model: Any, X: Any, y: Any = None, *, cv: Any = None, random_state: Any = 0
+) -> Evaluation:
+    """Accuracy with its interval, each probe's answer, and the CMC, ROC and open-set measures.
+
+    A fitted `Recognizer` given no `cv` is tested on `X` as it is, and the people in `y` that it
+    does not know are its strangers. Anything else is refitted on each fold of `cv` (as for
+    `search`; ten by default), and again without a quarter of the people at a time to have
+    strangers. A `Search` is repeated within each fold, which gives its winner's honest score.
+    """
+    if cv is None and isinstance(model, Recognizer) and model.__sklearn_is_fitted__():
+        return _test_as_it_is(model, X, y)
+    template = as_recognizer(model.model if isinstance(model, Search) else model)
+    samples, labels = labelled_samples(template, X, y)
+    splits = make_splits(10 if cv is None else cv, samples, labels, random_state)
+    choose = _chooser(model, samples, labels)
+    features, shared = samples, 0
+    if not isinstance(model, Search):
+        shared = count_image_steps(template._steps())
+        features = fit_steps(template._steps()[:shared], samples, labels)[1]
+
+    answers, tests = [], []
+    with progress(len(splits) + _OPEN_SET_TRIALS, "Evaluating", "fit") as advance:
+        for train, test in splits:
+            fitted = Recognizer(choose(train)._steps()[shared:], false_accept_rate=None)
+            fitted.fit(features[train], labels[train])
+            answers.append(_answer(fitted, fitted._chain(features[test]), labels[test]))
+            tests.append(test)
+            advance(1)
+        open_set = _with_strangers(choose, samples, labels, splits, advance)
+    return _summary(answers, tests, labels, len(encode(labels)[0]), open_set)
+
+
+def _chooser(model: Any, samples: Array, labels: Array) -> Callable[[Array], Recognizer]:
+    """The unfitted recognizer to use for given training rows."""
+    if not isinstance(model, Search):
+        return lambda train: clone(as_recognizer(model))
+    if not (isinstance(model.cv, (Integral, str)) or hasattr(model.cv, "split")):
+        raise ValueError(
+            "Index pairs cannot be reused inside a fold; give the search a count as cv."
+        )
+    return lambda train: clone(as_recognizer(copy(model).choose(samples[train], labels[train])))
+
+
+def _test_as_it_is(model: Recognizer, X: Any, y: Any) -> Evaluation:
+    probes = model._probes(X)
+    labels = as_labels(labels_of(X, y), len(probes))
+    is_known = np.array([same(model.classes_, labels[i : i + 1]).any() for i in range(len(labels))])
+    if not is_known.any():
+        raise ValueError(f"Nobody in y is enrolled; it begins {labels[:3].tolist()}.")
+    answers = _answer(model, model._chain(probes[is_known]), labels[is_known])
+    if np.median(answers.genuine) <= 1e-4 * np.median(np.append(answers.impostor, 0)):
+        warn("These are the training images. Test on others, or pass cv.", UserWarning)
+    open_set = None if is_known.all() else _open_set([_identify(model, probes, labels, ~is_known)])
+    return _summary([answers], [np.flatnonzero(is_known)], labels, len(model.classes_), open_set)
+
+
+def _answer(model: Recognizer, vectors: Array, labels: Array) -> _Answers:
+    roster, parts = model._roster, []
+    for probes, by_side in roster.person_distances(vectors):
+        distances = by_side.min(axis=0)
+        order = roster.order(vectors[probes], distances)
+        is_own = same(labels[probes, None], roster.people)
+        places = np.take_along_axis(is_own, order, axis=1)
+        parts.append(
+            _Answers(
+                roster.people[order[:, 0]],
+                distances[np.arange(len(order)), order[:, 0]],
+                (places.argmax(axis=1) + 1) * places.any(axis=1),
+                distances[is_own],
+                distances[~is_own],
+            )
+        )
+    return _Answers(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _with_strangers(
+    choose: Callable[[Array], Recognizer],
+    samples: Array,
+    labels: Array,
+    splits: Sequence[Split],
+    advance: Callable[[int], object],
+) -> OpenSet | None:
+    owners, trials = encode(labels)[1], []
+    for trial in range(_OPEN_SET_TRIALS):
+        is_stranger = owners % _OPEN_SET_TRIALS == trial
+        train, test = splits[trial % len(splits)]
+        if len(test) < len(np.unique(owners[train])):  # leave-one-out, say: test one image each
+            tested = np.concatenate(
+                [splits[fold][1] for fold in range(trial, len(splits), _OPEN_SET_TRIALS)] or [test]
+            )
+            test = tested[np.unique(owners[tested], return_index=True)[1]]
+            test = test[np.bincount(owners)[owners[test]] > 1]
+            train = np.setdiff1d(train, test)
+        train = train[~is_stranger[train]]
+        if len(np.unique(owners[train])) < RELIABLE_PEOPLE:
+            return None
+        model = choose(train).fit(samples[train], labels[train])
+        probes = np.union1d(test[np.isin(owners[test], owners[train])], np.flatnonzero(is_stranger))
+        trials.append(_identify(model, samples[probes], labels[probes], is_stranger[probes]))
+        advance(1)
+    return _open_set(trials)
+
+
+def _identify(model: Recognizer, probes: Array, labels: Array, is_stranger: Array) -> _OpenAnswers:
+    matches = model.identify(probes)
+    best = [match.candidates[0].label for match in matches]
+    return _OpenAnswers(
+        is_stranger,
+        same(as_labels(best, len(best)), labels),
+        np.array([match.label is not None for match in matches]),
+        np.array([match.distance for match in matches]),
+    )
+
+
+def _open_set(trials: list[_OpenAnswers]) -> OpenSet | None:
+    is_stranger, is_right, is_accepted, distances = map(np.concatenate, zip(*trials, strict=True))
+    if is_stranger.all():
+        return None
+    return OpenSet(
+        float(is_accepted[is_stranger].mean()),
+        float((is_accepted & is_right)[~is_stranger].mean()),
+        int(is_stranger.sum()),
+        Curve.of(np.where(is_right, distances, np.inf)[~is_stranger], distances[is_stranger]),
+    )
+
+
+def _summary(
+    answers: list[_Answers],
+    tests: list[Array],
+    labels: Array,
+    people: int,
+    open_set: OpenSet | None,
+) -> Evaluation:
+    predictions, distances, ranks, genuine, impostor = map(
+        np.concatenate, zip(*answers, strict=True)
+    )
+    indices = np.concatenate(tests)
+    folds = np.repeat(np.arange(len(tests)), list(map(len, tests)))
+    order = indices.argsort(kind="stable")
+    columns = (indices, folds, labels[indices], predictions, distances, ranks)
+    roc = Curve.of(genuine, impostor) if len(genuine) and len(impostor) else None
+    return Evaluation(*(column[order] for column in columns), people, roc, open_set)

@@ -1,0 +1,113 @@
+"""The measures of a recognizer, from its answers and distances."""
+
+from dataclasses import dataclass, field
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from facecore.core.labels import common_type, encode, same
+from facecore.core.validation import Array
+
+_Z_95 = 1.959964
+
+
+class Curve(NamedTuple):
+    """At each threshold, the shares of impostors and of genuine probes that are accepted."""
+
+    thresholds: Array
+    false_accept_rates: Array
+    accept_rates: Array
+
+    @classmethod
+    def of(cls, genuine: Array, impostor: Array) -> "Curve":
+        """An infinite genuine distance is never accepted."""
+        genuine, impostor = np.sort(genuine), np.sort(impostor)
+        # Between genuine distances only the false accepts change; a thousand of those show it.
+        ranks = np.geomspace(1, len(impostor), 1000).round().astype(np.intp) - 1
+        steps = np.concatenate([genuine, np.nextafter(genuine, -np.inf), impostor[ranks]])
+        thresholds = np.unique(np.append(steps[np.abs(steps) < np.finfo(float).max], -np.inf))
+        return cls(
+            thresholds,
+            impostor.searchsorted(thresholds, "right") / len(impostor),
+            genuine.searchsorted(thresholds, "right") / len(genuine),
+        )
+
+    def equal_error_rate(self) -> float:
+        false_reject_rates = 1 - self.accept_rates
+        return float(np.interp(0, self.false_accept_rates - false_reject_rates, false_reject_rates))
+
+
+class OpenSet(NamedTuple):
+    """How `identify` does, at the model's own threshold and, in `curve`, at any other."""
+
+    false_accept_rate: float  # of the strangers, the share that got a name
+    identification_rate: float  # of the enrolled, the share accepted and named correctly
+    strangers: int  # how many such probes there were
+    curve: Curve
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The result of `evaluate`. The arrays have an entry for each probe that was tested."""
+
+    indices: Array = field(repr=False)  # of the probe in X
+    folds: Array = field(repr=False)
+    labels: Array = field(repr=False)
+    predictions: Array = field(repr=False)
+    distances: Array = field(repr=False)  # to the predicted person's nearest template
+    ranks: Array = field(repr=False)  # of the right person, from 1; 0 if not enrolled
+    people: int
+    roc: Curve | None = field(repr=False)  # of verification; None with a single person
+    open_set: OpenSet | None = field(repr=False)  # None where there could be no strangers
+
+    @property
+    def correct(self) -> Array:
+        return same(self.labels, self.predictions)
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.correct.mean())
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval. An image that is tested in several folds counts once."""
+        count, share = len(np.unique(self.indices)), self.accuracy
+        pull = _Z_95**2 / count
+        reach = sqrt(pull * share * (1 - share) + pull**2 / 4)
+        low, high = ((share + pull / 2 + sign * reach) / (1 + pull) for sign in (-1, 1))
+        return min(max(low, 0.0), share), max(min(high, 1.0), share)
+
+    @property
+    def fold_scores(self) -> Array:
+        return np.bincount(self.folds, self.correct) / np.bincount(self.folds)
+
+    @property
+    def cmc(self) -> Array:
+        """Entry r - 1 is the share of probes whose person is among the first r candidates."""
+        return np.bincount(self.ranks, minlength=self.people + 1)[1:].cumsum() / len(self.ranks)
+
+    @property
+    def eer(self) -> float | None:
+        """The rate at which verification's false accepts and false rejects are equal."""
+        return None if self.roc is None else self.roc.equal_error_rate()
+
+    def confusion(self) -> tuple[Array, Array]:
+        """The labels, and the counts of probes by true (row) and predicted (column) label."""
+        dtype = common_type(self.labels, self.predictions)
+        classes, codes = encode(np.concatenate([self.labels, self.predictions], dtype=dtype))
+        counts = np.zeros((len(classes), len(classes)), np.intp)
+        np.add.at(counts, tuple(codes.reshape(2, -1)), 1)
+        return classes, counts
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        facts = [
+            f"{self.correct.sum()} of {len(self.labels)} right, {self.accuracy:.1%} ({low:.1%} to {high:.1%})"
+        ]
+        if self.eer is not None:
+            facts.append(f"EER {self.eer:.1%}")
+        if self.open_set is not None:
+            false_accepts, named = self.open_set[:2]
+            facts.append(f"open set {named:.1%} with {false_accepts:.1%} of strangers named")
+        return f"<Evaluation: {'; '.join(facts)}>"

@@ -1,0 +1,146 @@
+"""Grid and random search."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from facecore.core.estimator import clone
+from facecore.core.progress import progress
+from facecore.core.validation import Array
+from facecore.evaluation.candidates import Grid, expand
+from facecore.evaluation.samples import as_recognizer, labelled_samples
+from facecore.evaluation.shared_work import cross_validate
+from facecore.evaluation.splits import make_splits
+from facecore.recognition.chain import input_for
+from facecore.recognition.recognizer import Recognizer
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One candidate of a search. If it failed, `error` says why and `score` is NaN."""
+
+    params: dict[str, Any]
+    score: float  # the mean of the folds' accuracies
+    fold_scores: Array
+    seconds: float  # with an equal share of the work that it had in common with others
+    error: str | None
+
+
+class Search:
+    """A parameter search, which `search` runs and `evaluate` can repeat inside each fold.
+
+    After `fit`: `best_params`, `best_score`, `best_model` (refitted on all the data), and
+    `candidates`, a `Setting` each. The winner's own score is optimistic, since it was chosen by it.
+    """
+
+    candidates: list[Setting]
+    best_params: dict[str, Any]
+    best_score: float
+    best_model: Any
+
+    def __init__(
+        self,
+        model: Any,
+        grid: Grid,
+        *,
+        cv: Any = 10,
+        n_iter: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.model = model
+        self.grid = grid
+        self.cv = cv
+        self.n_iter = n_iter
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Score every candidate, then fit the best on all the data."""
+        model = as_recognizer(self.model)
+        samples, labels = labelled_samples(model, X, y)
+        best = self.choose(samples, labels)
+        self.best_model = (
+            best.fit(X, y) if model is self.model else best.fit(input_for(best, samples), labels)
+        )
+        return self
+
+    def choose(self, samples: Array, labels: Array) -> Any:
+        """Score every candidate on arrays, and return the first of the best, unfitted."""
+        settings = expand(self.grid, self.n_iter, self.random_state)
+        if unshared := {name for params in settings for name in params} & {"size", "detect"}:
+            raise ValueError(f"{unshared.pop()} changes how images are read; search a Resize step.")
+        models = [clone(self.model).set_params(**_cloned(params)) for params in settings]
+        splits = make_splits(self.cv, samples, labels, self.random_state)
+        chains = [model._steps() if isinstance(model, Recognizer) else [model] for model in models]
+        with progress(len(chains) * len(splits), "Searching", "fit") as advance:
+            trials = cross_validate(chains, samples, labels, splits, advance)
+        if all(trial.error for trial in trials):
+            raise ValueError(f"Every candidate failed; the first: {trials[0].error}") from trials[
+                0
+            ].error
+        candidates = [
+            Setting(
+                params,
+                float(trial.scores.mean()),
+                trial.scores,
+                sum(trial.seconds),
+                trial.error and f"{type(trial.error).__name__}: {trial.error}",
+            )
+            for params, trial in zip(settings, trials, strict=True)
+        ]
+        # Rounding, so that the order in which equal fold scores were summed breaks no tie.
+        best = int(np.nanargmax(np.round([each.score for each in candidates], 12)))
+        self.candidates, self.best_params = candidates, settings[best]
+        self.best_score = candidates[best].score
+        return models[best]
+
+    @property
+    def table(self) -> list[dict[str, Any]]:
+        """A row for each candidate, as `pandas.DataFrame` and `csv.DictWriter` take them."""
+        names = dict.fromkeys(name for each in self.candidates for name in each.params)
+        return [
+            {name: each.params.get(name) for name in names}
+            | {"score": each.score, "seconds": each.seconds, "error": each.error}
+            | {f"fold_{fold}": score for fold, score in enumerate(each.fold_scores.tolist(), 1)}
+            for each in self.candidates
+        ]
+
+    def __repr__(self) -> str:
+        if not hasattr(self, "candidates"):
+            return f"Search({self.model!r}, {self.grid!r})"
+        failures = sum(each.error is not None for each in self.candidates)
+        return (
+            f"<Search: best of {len(self.candidates)} is {self.best_params} at "
+            f"{self.best_score:.2%}{f'; {failures} failed' if failures else ''}>"
+        )
+
+
+def _cloned(params: dict[str, Any]) -> dict[str, Any]:
+    """Steps given in a grid are shared by many candidates, which go on to set their parameters."""
+    return {name: clone(value) for name, value in params.items()}
+
+
+def search(
+    model: Any,
+    grid: Grid,
+    X: Any,
+    y: Any = None,
+    *,
+    cv: Any = 10,
+    n_iter: int | None = None,
+    random_state: Any = 0,
+) -> Search:
+    """Find the parameters of `model` that cross-validate best.
+
+    Parameters
+    ----------
+    grid
+        Lists or SciPy distributions by parameter name, such as `svc__gamma`; or several such dicts.
+    cv
+        A number of stratified, shuffled folds, "loo", a scikit-learn splitter, or (train, test)
+        index pairs such as `kfold` gives.
+    n_iter
+        Try this many random candidates. By default all combinations of lists are tried, or ten
+        draws where there is a distribution.
+    """
+    return Search(model, grid, cv=cv, n_iter=n_iter, random_state=random_state).fit(X, y)

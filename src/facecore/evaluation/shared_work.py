@@ -1,0 +1,216 @@
+"""Cross-validates many chains of steps at once, doing each distinct piece of work once.
+
+Chains that begin alike form a tree. Image steps at its root learn nothing, so they run once on all
+the samples. Wide rows that go on to PCA or FLD are then replaced by their coordinates in their own
+span: a rotation and a shift, which those steps undo, so nothing leaks from the test rows. Within a
+fold each node is fitted once, and smaller PCAs are cut from the largest.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from facecore.core.estimator import Estimator, clone
+from facecore.core.labels import same
+from facecore.core.limits import fits_in_memory
+from facecore.core.threads import get_num_threads, parallel_map
+from facecore.core.validation import Array, as_matrix, check_finite, native
+from facecore.estimators.fld import FLD
+from facecore.estimators.pca import PCA
+from facecore.estimators.span import Span
+from facecore.evaluation.splits import Split
+from facecore.features.base import ImageStep
+from facecore.recognition.chain import input_for
+
+# Folds run side by side only while several copies of the data are cheap.
+_PARALLEL_BYTES = 64 << 20
+
+
+@dataclass
+class Trial:
+    """One chain, and what cross-validation has found for it."""
+
+    steps: list[Any]
+    scores: Array
+    seconds: list[float] = field(default_factory=list)
+    error: Exception | None = None
+
+
+@dataclass(frozen=True)
+class _Fold:
+    index: int
+    train_labels: Array
+    test_labels: Array
+
+
+def cross_validate(
+    chains: Sequence[list[Any]],
+    X: Array,
+    labels: Array,
+    splits: Sequence[Split],
+    advance: Callable[[int], object],
+) -> list[Trial]:
+    trials = [Trial(steps, np.full(len(splits), np.nan)) for steps in chains]
+    for branch, data in _prepared(trials, 0, X):
+        _run_folds(branch, data, labels, splits, advance)
+    return trials
+
+
+@dataclass(frozen=True)
+class _Node:
+    """The trials that agree on their steps up to and including `step`."""
+
+    step: Any
+    trials: list[Trial]
+    depth: int
+    children: list["_Node"]
+
+
+def _branches(trials: list[Trial], depth: int) -> list[_Node]:
+    groups: dict[Hashable, list[Trial]] = {}
+    for trial in trials:
+        if depth < len(trial.steps):
+            key = _signature(trial.steps[depth]), depth == len(trial.steps) - 1
+            groups.setdefault(key, []).append(trial)
+    return [
+        _Node(group[0].steps[depth], group, depth, _branches(group, depth + 1))
+        for group in groups.values()
+    ]
+
+
+def _signature(value: Any) -> Hashable:
+    """Equal only for things that certainly behave alike."""
+    if isinstance(value, (list, tuple)):
+        return tuple(map(_signature, value))
+    if hasattr(value, "get_params"):
+        return type(value), _signature(list(value.get_params(False).items()))
+    return (type(value), value) if isinstance(value, Hashable) else id(value)
+
+
+@contextmanager
+def _charged_to(trials: list[Trial]) -> Iterator[None]:
+    """Share the time among the trials, and let a failure end only them."""
+    start = perf_counter()
+    try:
+        yield
+    except Exception as error:
+        for trial in trials:
+            trial.error = trial.error or error.with_traceback(None)
+    share = (perf_counter() - start) / len(trials)
+    for trial in trials:
+        trial.seconds.append(share)
+
+
+def _prepared(trials: list[Trial], depth: int, X: Array) -> Iterator[tuple[list[_Node], Array]]:
+    """The nodes that first learn something, with the data that all folds share."""
+    nodes = _branches(trials, depth)
+    for node in nodes:
+        if isinstance(node.step, ImageStep):
+            features = None
+            with _charged_to(node.trials):
+                features = clone(node.step).fit_transform(X)
+            if features is not None:
+                yield from _prepared(node.trials, depth + 1, features)
+    rotated = [node for node in nodes if _ignores_rotation(node)]
+    is_wide = X[0].size > 2 * len(X) and fits_in_memory(len(X), len(X))
+    if rotated:
+        coordinates = None
+        with _charged_to([trial for node in rotated for trial in node.trials]):
+            coordinates = (
+                Span.of(check_finite(native(as_matrix(X)))).coordinates() if is_wide else X
+            )
+        if coordinates is not None:
+            yield rotated, coordinates
+    if others := [
+        n for n in nodes if not isinstance(n.step, ImageStep) and not _ignores_rotation(n)
+    ]:
+        yield others, X
+
+
+def _ignores_rotation(node: _Node) -> bool:
+    """A rotation can flip an axis. Min-max scaling, then gamma="scale", would notice."""
+    later = [step for trial in node.trials for step in trial.steps[node.depth :]]
+    return isinstance(node.step, (PCA, FLD)) and all(
+        isinstance(step, Estimator) and getattr(step, "method", None) != "minmax" for step in later
+    )
+
+
+def _run_folds(
+    nodes: list[_Node],
+    data: Array,
+    labels: Array,
+    splits: Sequence[Split],
+    advance: Callable[[int], object],
+) -> None:
+    def run(index: int) -> None:
+        train, test = splits[index]
+        fold = _Fold(index, labels[train], labels[test])
+        _visit(nodes, data[train], data[test], train, fold, advance)
+
+    if len(splits) >= get_num_threads() and data.nbytes <= _PARALLEL_BYTES:
+        parallel_map(run, range(len(splits)))
+    else:
+        for index in range(len(splits)):
+            run(index)
+
+
+def _visit(
+    nodes: list[_Node],
+    train: Array,
+    test: Array,
+    train_indices: Array,
+    fold: _Fold,
+    advance: Callable[[int], object],
+) -> None:
+    largest = _largest_pca([node for node in nodes if isinstance(node.step, PCA)], train, test)
+    for node in nodes:
+        outputs = None
+        with _charged_to(node.trials):
+            if node.children:
+                outputs = _transform(node.step, train, test, fold, largest)
+            else:
+                score = _score(node.step, train, test, train_indices, fold)
+                for trial in node.trials:
+                    trial.scores[fold.index] = score
+        if outputs is None:
+            advance(len(node.trials))
+        else:
+            _visit(node.children, *outputs, train_indices, fold, advance)
+
+
+def _largest_pca(nodes: list[_Node], train: Array, test: Array) -> tuple[PCA, Array, Array] | None:
+    """One PCA from which all of `nodes` can be cut. If it fails, each is left to fail alone."""
+    if len(nodes) < 2 or len({(node.step.whiten, node.step.solver) for node in nodes}) > 1:
+        return None
+    with (
+        _charged_to([trial for node in nodes for trial in node.trials]),
+        suppress(ValueError, TypeError),
+    ):
+        wanted = [node.step._wanted() for node in nodes]
+        comparable = len(set(map(type, wanted))) == 1 and None not in wanted
+        pca = clone(nodes[0].step).set_params(n_components=max(wanted) if comparable else None)
+        return pca, pca.fit_transform(train), pca.transform(test)
+    return None
+
+
+def _transform(
+    step: Any, train: Array, test: Array, fold: _Fold, largest: tuple[PCA, Array, Array] | None
+) -> tuple[Array, Array]:
+    if isinstance(step, PCA) and largest is not None:
+        pca, train, test = largest
+        count = pca.count_for(step.n_components)
+        return train[:, :count], test[:, :count]
+    step = clone(step)
+    fitted_on = step.fit_transform(input_for(step, train), fold.train_labels)
+    return fitted_on, step.transform(input_for(step, test))
+
+
+def _score(step: Any, train: Array, test: Array, train_indices: Array, fold: _Fold) -> float:
+    if getattr(step, "kernel", None) == "precomputed":
+        train, test = train[:, train_indices], test[:, train_indices]
+    fitted = clone(step).fit(input_for(step, train), fold.train_labels)
+    return float(np.mean(same(fitted.predict(input_for(step, test)), fold.test_labels)))
