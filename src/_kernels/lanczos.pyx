@@ -44,8 +44,8 @@ cdef class KrylovSpace:
             # Only a step that shrank no direction much leaves the result orthogonal.
             if weights[0] > 1e-3 * max(largest, np.square(inside).sum()):
                 return block
-            if weights[0] < 1e-15 * largest:
-                block += 1e-9 / self.dimension * self.noise(len(block))
+            lost = np.count_nonzero(weights < 1e-15 * largest)
+            block[:lost] += 1e-9 / self.dimension * self.noise(lost)
 
     cdef grow(self, Py_ssize_t target):
         cdef Py_ssize_t capacity = min(target + self.width, self.dimension), start

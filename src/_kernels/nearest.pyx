@@ -36,7 +36,7 @@ from facecore._kernels.matrix cimport (
     stored_row,
     view,
 )
-from facecore._kernels.pool cimport Job, ceil_div, even_block, round_up, workers_for
+from facecore._kernels.pool cimport Job, ceil_div, round_up, workers_for
 from facecore._kernels.screen cimport Screen, Terms
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from libc.string cimport memcpy, memset
 
-from facecore._kernels.dispatch cimport FLOAT64, SMO_PADDING, Dual, KernelFunction
+from facecore._kernels.dispatch cimport FLOAT64, SIGMOID, SMO_PADDING, Dual, KernelFunction
 from facecore._kernels.kernel_matrix cimport Kernel, Samples, SampleSet, kernel_block, subset
 from facecore._kernels.matrix cimport Matrix, Scratch, block, dense, slot, stored_row
 from facecore._kernels.pool cimport Job, round_up, workers_for
@@ -98,7 +98,7 @@ cdef class PairSolver(Job):
                                             &self.own_blocks[self.own_starts[second]], between)
         cdef int* slots = <int*>(memory + 5 * size)
         cdef RowCache rows = RowCache(assemble_row, &kernel, memory + 6 * size, size, 0, slots,
-                                      slots + size)
+                                      slots + size, self.function.type == SIGMOID)
         memset(memory, 0, 5 * 8 * size)
         memset(slots, 0xFF, sizeof(int) * size)
         for i in range(positives):

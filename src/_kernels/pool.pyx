@@ -10,7 +10,7 @@ project an image, and because OpenMP runtimes do not survive a fork.
 import os
 import threading
 
-from facecore._kernels.blas_threads import limit_blas
+from facecore._kernels.blas_threads import blas_libraries, limit_blas, limit_this_worker
 
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.pythread cimport (
@@ -163,6 +163,7 @@ cdef void serve(int worker) noexcept nogil:
 
 
 def _serve(int worker):
+    limit_this_worker()
     with nogil:
         serve(worker)
 
@@ -170,6 +171,7 @@ def _serve(int worker):
 cdef int start_workers(int count) except -1:
     cdef int worker
     while pool.started < count:
+        blas_libraries()  # found here, so that no new thread is in the loader when a fork comes
         worker = pool.started
         pool.asleep[worker] = 0
         pool.alarms[worker] = PyThread_allocate_lock()

@@ -12,6 +12,10 @@ cdef struct RowCache:
     Py_ssize_t slots, filled
     int* slot_of  # for each sample, or -1
     int* held_by  # for each slot
+    # With the sigmoid kernel there are many local optima, and near-ties pick among them. Rounding
+    # its rows to float32, as LIBSVM does, takes LIBSVM's turns. Its values are bounded, so that
+    # moves a curvature by 2e-7 at most.
+    bint rounds
 
 
 cdef struct Outcome:

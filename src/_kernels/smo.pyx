@@ -18,7 +18,7 @@ cdef double CURVATURE_FLOOR = 1e-12
 
 cdef inline const double* row_of(RowCache* rows, Py_ssize_t index, Py_ssize_t size,
                                  Py_ssize_t in_use) noexcept nogil:
-    cdef Py_ssize_t slot = rows.slot_of[index]
+    cdef Py_ssize_t slot = rows.slot_of[index], i
     if slot < 0:
         slot = rows.filled
         if slot >= rows.slots:
@@ -28,6 +28,8 @@ cdef inline const double* row_of(RowCache* rows, Py_ssize_t index, Py_ssize_t si
         rows.filled += 1
         rows.slot_of[index], rows.held_by[slot] = slot, index
         rows.fill(rows.source, index, rows.storage + slot * size)
+        for i in range(slot * size, (slot + rows.rounds) * size):
+            rows.storage[i] = <float>rows.storage[i]
     return rows.storage + slot * size
 
 
@@ -57,8 +59,9 @@ cdef Outcome optimise(Dual* dual, RowCache* rows, double tolerance, Py_ssize_t m
 
         falling_row = row_of(rows, falling, dual.size, rising)
         curvature = dual.diagonal[rising] + dual.diagonal[falling] - 2 * rising_row[falling]
+        curvature = curvature if curvature > 1e-100 else CURVATURE_FLOOR
         headroom, legroom = dual.high[rising] - weight[rising], weight[falling] - dual.low[falling]
-        step = (dual.gradient[rising] - dual.gradient[falling]) / max(curvature, CURVATURE_FLOOR)
+        step = (dual.gradient[rising] - dual.gradient[falling]) / curvature
         step = min(step, headroom, legroom)
         risen = dual.high[rising] if step == headroom else weight[rising] + step
         fallen = dual.low[falling] if step == legroom else weight[falling] - step

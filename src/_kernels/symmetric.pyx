@@ -33,7 +33,7 @@ from facecore._kernels.matrix cimport (
     transpose,
     view,
 )
-from facecore._kernels.pool cimport Job, ceil_div, even_block, round_up, workers_for
+from facecore._kernels.pool cimport Job, ceil_div, even_block, workers_for
 
 cdef enum:
     # Up to this size each thread takes whole slabs and sums into a result of its own.

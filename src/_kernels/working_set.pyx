@@ -8,7 +8,14 @@ import numpy as np
 
 from libc.string cimport memset
 
-from facecore._kernels.dispatch cimport FLOAT64, SMO_MAX_SIZE, SMO_PADDING, Dual, KernelFunction
+from facecore._kernels.dispatch cimport (
+    FLOAT64,
+    SIGMOID,
+    SMO_MAX_SIZE,
+    SMO_PADDING,
+    Dual,
+    KernelFunction,
+)
 from facecore._kernels.kernel_matrix cimport Kernel, Samples, SampleSet, kernel_block, subset
 from facecore._kernels.matrix cimport dense
 from facecore._kernels.pool cimport Job, round_up
@@ -50,7 +57,7 @@ cdef class Subproblem(Job):
         cdef int[::1] held_by = np.empty(len(storage), np.intc)
         self.dual = dual_of(padded)
         self.rows = RowCache(compute_row, <void*>self, &storage[0, 0], len(storage), 0,
-                             &slot_of[0], &held_by[0])
+                             &slot_of[0], &held_by[0], self.function.type == SIGMOID)
         self.run(1, 1, not is_filled)
         return padded[:, :count]
 

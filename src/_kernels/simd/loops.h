@@ -103,10 +103,10 @@ typedef struct {
      * can rise, or -1. */
     ptrdiff_t (*step_and_pick_rising)(const Dual *dual, const double *first, const double *second,
                                       double step);
-    /* The partner of `rising` with the best second-order gain, or -1. `lowest` receives the
-     * smallest gradient whose weight can fall. */
+    /* The partner of `rising` with the best second-order gain, or -1. A curvature that is not
+     * positive counts as `flat`. `lowest` receives the smallest gradient whose weight can fall. */
     ptrdiff_t (*pick_falling)(const Dual *dual, ptrdiff_t rising, const double *row,
-                              double curvature_floor, double *lowest);
+                              double flat, double *lowest);
     /* Tally the decisions own + other + intercept. Each tally is `size` votes, then as many
      * margins; a positive decision is for `first`. */
     void (*vote)(const double *own, const double *other, double intercept, ptrdiff_t size,

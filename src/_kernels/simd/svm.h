@@ -54,16 +54,19 @@ static void apply_kernel(const KernelFunction *kernel, double *products, ptrdiff
     if (kernel->type == SIGMOID) apply(SIGMOID, *kernel, products, size, norm, other_norms);
 }
 
-/* A score carries its index in its low 16 bits, so one maximum finds both. */
+/* A score carries its index in its low 16 bits, so one maximum finds both. Ties go to the last
+ * index, as in LIBSVM, for which a negative score has to count downwards. */
 INLINE Doubles tag(Doubles scores, ptrdiff_t first) {
     Longs lanes;
     UNROLL for (int lane = 0; lane < DOUBLE_LANES; lane++) lanes[lane] = lane;
-    return (Doubles)(((Longs)scores & ~(int64_t)(SMO_MAX_SIZE - 1)) | (lanes + (int64_t)first));
+    Longs index = ((lanes + (int64_t)first) ^ (Longs)(scores < 0)) & (SMO_MAX_SIZE - 1);
+    return (Doubles)(((Longs)scores & ~(int64_t)(SMO_MAX_SIZE - 1)) | index);
 }
 
 INLINE ptrdiff_t best_tag(Doubles tagged) {
     double best = max_lane(tagged);
-    return isfinite(best) ? LOAD(int64_t, &best) & (SMO_MAX_SIZE - 1) : -1;
+    int64_t bits = LOAD(int64_t, &best);
+    return isfinite(best) ? (bits < 0 ? ~bits : bits) & (SMO_MAX_SIZE - 1) : -1;
 }
 
 static ptrdiff_t step_and_pick_rising(const Dual *problem, const double *first,
@@ -82,7 +85,7 @@ static ptrdiff_t step_and_pick_rising(const Dual *problem, const double *first,
 }
 
 static ptrdiff_t pick_falling(const Dual *problem, ptrdiff_t rising, const double *row,
-                              double curvature_floor, double *lowest) {
+                              double flat, double *lowest) {
     const Dual dual = *problem;
     const Doubles none = splat(-INFINITY);
     Doubles best = none, deepest = none;
@@ -90,7 +93,7 @@ static ptrdiff_t pick_falling(const Dual *problem, ptrdiff_t rising, const doubl
         Doubles gradient = LOAD(Doubles, dual.gradient + i), slope = dual.gradient[rising] - gradient;
         Doubles curvature = dual.diagonal[rising] + LOAD(Doubles, dual.diagonal + i) -
                             2 * LOAD(Doubles, row + i);
-        Doubles gain = slope * slope / max_doubles(curvature, splat(curvature_floor));
+        Doubles gain = slope * slope / choose((Longs)(curvature > 1e-100), curvature, splat(flat));
         Longs can_fall = (Longs)(LOAD(Doubles, dual.weight + i) > LOAD(Doubles, dual.low + i));
         deepest = max_doubles(choose(can_fall, -gradient, none), deepest);
         best = max_doubles(choose(can_fall & (Longs)(slope > 0), tag(gain, i), none), best);

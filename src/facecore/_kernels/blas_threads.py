@@ -44,6 +44,13 @@ class limit_blas:
             _apply(before)
 
 
+def limit_this_worker() -> None:
+    """An OpenBLAS built on OpenMP keeps a limit for each thread, out of `limit_blas`'s reach."""
+    for library in blas_libraries():
+        if library.internal_api == "openblas" and library.threading_layer == "openmp":
+            library.set_num_threads(1)
+
+
 def _limit() -> int | None:
     return min([user.threads for user in _users]) if _users else None
 
@@ -53,6 +60,9 @@ def _apply(before: int | None) -> None:
     if limit != before:
         for library, original in _original.items():
             library.set_num_threads(min(limit or original, original))
+            # threadpoolctl lets only the first thread that limits OpenBLAS do so, until told.
+            if hasattr(library, "clear_controlling_thread"):
+                library.clear_controlling_thread()
     if limit is None:
         _original.clear()
 

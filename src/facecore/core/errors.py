@@ -27,7 +27,7 @@ class DataConversionWarning(UserWarning):
 def shared_with_sklearn(own: _Class) -> _Class:
     """`own`, made an instance of scikit-learn's class of that name too, if that is in use."""
     theirs = getattr(sys.modules.get("sklearn.exceptions"), own.__name__, None)
-    return own if theirs is None else _join(own, theirs)
+    return own if theirs is None else _join(own.__name__, theirs)
 
 
 def warn(message: str, category: type[Warning]) -> None:
@@ -35,5 +35,6 @@ def warn(message: str, category: type[Warning]) -> None:
 
 
 @cache
-def _join(own: type, theirs: type) -> Any:
-    return type(own.__name__, (own, theirs), {"__reduce__": lambda self: (own, self.args)})
+def _join(name: str, theirs: type) -> Any:
+    own = globals()[name]
+    return type(name, (own, theirs), {"__reduce__": lambda self: (own, self.args)})

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
-from functools import cache
 from math import prod
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -16,27 +15,25 @@ from facecore.core.labels import as_labels, same
 from facecore.core.validation import Array, as_numbers, check_finite, check_shape, native
 
 
-@cache
-def _defaults(cls: type) -> dict[str, Any]:
-    return {name: each.default for name, each in inspect.signature(cls).parameters.items()}
-
-
 class Estimator:
     """The constructor only stores its arguments; `fit` checks them and learns the rest."""
 
     # What a model file holds of a fitted model; see `model_file.check_fields`.
     _saved: ClassVar[Mapping[str, str]] = {}
+    _defaults: ClassVar[Mapping[str, Any]] = {}
 
     input_shape_: tuple[int, ...]
     n_features_in_: int
 
     def __init_subclass__(cls) -> None:
+        parameters = inspect.signature(cls).parameters
+        cls._defaults = {name: parameter.default for name, parameter in parameters.items()}
         if cls.__module__.startswith("facecore."):
             model_file.CLASSES[cls.__name__] = cls
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments; if `deep`, also those of any steps, as `step__name`."""
-        params = {name: getattr(self, name) for name in _defaults(type(self))}
+        params = {name: getattr(self, name) for name in self._defaults}
         for prefix, step in self._named_steps().items() if deep else ():
             params |= {f"{prefix}__{name}": value for name, value in step.get_params().items()}
         return params
@@ -45,7 +42,7 @@ class Estimator:
         """Change parameters, which take effect at the next `fit`."""
         for name in sorted(params, key=lambda name: "__" in name):
             prefix, _, rest = name.partition("__")
-            if name in _defaults(type(self)):
+            if name in self._defaults:
                 setattr(self, name, params[name])
             elif name in self.get_params():
                 self._step_to_change(prefix).set_params(**{rest: params[name]})
@@ -64,7 +61,7 @@ class Estimator:
     def __repr__(self) -> str:
         changed = (
             f"{name}={getattr(self, name)!r}"
-            for name, default in _defaults(type(self)).items()
+            for name, default in self._defaults.items()
             if repr(getattr(self, name)) != repr(default)
         )
         return f"{type(self).__name__}({', '.join(changed)})"

@@ -40,7 +40,7 @@ def _narrowest(values: list[Any]) -> Array:
     for value in values:
         if not isinstance(value, (int, str)):
             raise ValueError(f"Unknown label type: y contains {value!r}; {_REMEDY}.")
-    if types == {int} and -(2**63) <= min(values) and max(values) < 2**63:
+    if types == {int} and min(values) >= -(2**63) and max(values) < 2**63:
         return np.array(values, np.int64)
     return np.array(values, object)
 

@@ -76,7 +76,9 @@ def native(array: Array) -> Array:
 
 def native_blocks(matrix: Array, size: int = 64 << 20) -> Iterator[Array]:
     """Runs of about `size` bytes, converted one at a time so that a mapped file is not copied."""
-    step = max(1, size // (matrix.itemsize * prod(matrix.shape[1:])))
+    step = max(
+        1, size // ((matrix.itemsize if matrix.dtype.char in "Bf" else 8) * prod(matrix.shape[1:]))
+    )
     step = -(-len(matrix) // -(-len(matrix) // step))
     for start in range(0, len(matrix), step):
         yield native(matrix[start : start + step])

@@ -56,9 +56,7 @@ def principal_axes(matrix: Any, request: Request) -> PrincipalAxes:
     size = matrix.shape[1]
     if size <= _WIDEST_SCATTER:
         moments = map_reduce(matrix, lambda block, _: Moments.of(as_numbers(block)), Moments.merge)
-        # What arrives from a worker can be read-only.
-        scatter = np.require(moments.scatter, requirements="W")
-        return from_moments(Moments(moments.count, moments.mean, scatter), request)
+        return from_moments(moments.copy(), request)  # what a worker sends can be read-only
     spread = map_reduce(matrix, lambda block, _: Spread.of(as_numbers(block)), Spread.merge)
 
     def apply(vectors: Array) -> Array:

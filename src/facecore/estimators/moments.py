@@ -32,6 +32,9 @@ class Moments:
             total = total._joined(len(block), mean, total.scatter)
         return total
 
+    def copy(self) -> "Moments":
+        return Moments(self.count, self.mean, self.scatter.copy())
+
     def merge(self, other: "Moments") -> "Moments":
         return self._joined(other.count, other.mean, self.scatter + other.scatter)
 
@@ -67,5 +70,5 @@ class Stream:
         if self.moments is None:
             return Moments.of(self.waiting_rows())
         if not self.waiting:
-            return Moments(self.moments.count, self.moments.mean, self.moments.scatter.copy())
+            return self.moments.copy()
         return self.moments.merge(Moments.of(self.waiting_rows()))

@@ -62,7 +62,7 @@ class Trainer:
         self, samples: SampleSet, starts: Array, is_large: Array, bounds: Array, solution: Solution
     ) -> None:
         firsts, seconds = np.triu_indices(len(is_large), 1)
-        pairs = np.flatnonzero(is_large[firsts] | is_large[seconds])
+        pairs = np.flatnonzero(is_large[firsts] | is_large[seconds]).tolist()
         # With few pairs, the threads do better sharing each one.
         at_once = get_num_threads() if len(pairs) >= 2 * get_num_threads() else 1
 

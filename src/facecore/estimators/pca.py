@@ -89,9 +89,9 @@ class PCA(Projection):
         check_shape(array.shape)
         matrix = array.reshape(len(array), -1)
         request = self._request(result_type(array.dtype), matrix.shape)
-        return self._adopt(
-            array.shape[1:], _stream=None, **_fitted(solve(matrix, request), request)
-        )
+        axes = solve(matrix, request)
+        stream = axes.moments and Stream(request.dtype, axes.moments)
+        return self._adopt(array.shape[1:], _stream=stream, **_fitted(axes, request))
 
     def partial_fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Add rows. The axes equal those of `fit` on all of them, and are solved when first read."""
@@ -102,7 +102,7 @@ class PCA(Projection):
             shape, rows = self.input_shape_, self._matrix(array)
             if self._stream is None:
                 raise ValueError(
-                    "This PCA came from fit or from a file, which keep too little to add rows. "
+                    "This PCA came from a file, or from a fit too wide to keep its scatter matrix. "
                     "Give every chunk to partial_fit of a new PCA."
                 )
         size = rows.shape[1]

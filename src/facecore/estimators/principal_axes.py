@@ -24,6 +24,7 @@ from facecore.estimators.spectrum import Request, Spectrum, check_variance
 
 # Each pass over the rows applies this many vectors: enough to hide the time spent reading them.
 PASS_WIDTH = 32
+KEPT_FEATURES = 512
 # Smaller products take well under a millisecond in float64.
 _FLOAT32_OPERATIONS = 5e7
 
@@ -33,6 +34,7 @@ class PrincipalAxes:
     count: int
     mean: Array
     spectrum: Spectrum  # of the scatter matrix
+    moments: Moments | None = None  # where they are small, so that partial_fit can go on
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,9 @@ def _from_rows(matrix: Array, request: Request, dtype: Any) -> PrincipalAxes:
 
 
 def from_moments(moments: Moments, request: Request) -> PrincipalAxes:
-    return PrincipalAxes(moments.count, moments.mean, request.of_matrix(moments.scatter))
+    """Overwrites the scatter matrix."""
+    kept = moments.copy() if len(moments.mean) <= KEPT_FEATURES else None
+    return PrincipalAxes(moments.count, moments.mean, request.of_matrix(moments.scatter), kept)
 
 
 def _by_passes(matrix: Array, request: Request, dtype: Any) -> PrincipalAxes | None:

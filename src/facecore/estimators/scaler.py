@@ -20,6 +20,8 @@ class Scaler(Transformer):
     method
         "standard" for mean 0 and variance 1 (dividing by n), or "minmax" for the range [-1, 1].
         A constant feature becomes 0.
+    with_mean
+        False divides by the same scale without centring.
     """
 
     _saved: ClassVar[Mapping[str, str]] = {"center_": "float d", "scale_": "float d"}
@@ -28,8 +30,9 @@ class Scaler(Transformer):
     scale_: Array
     _gains: Array
 
-    def __init__(self, method: str = "standard") -> None:
+    def __init__(self, method: str = "standard", *, with_mean: bool = True) -> None:
         self.method = method
+        self.with_mean = with_mean
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Learn each feature's centre and scale."""
@@ -43,7 +46,7 @@ class Scaler(Transformer):
             center, scale = center + (lowest + highest) / 2, (highest - lowest) / 2
         # A spread within the rounding of the values is none.
         scale[scale <= np.finfo(np.float64).eps * np.abs(center)] = 1
-        return self._adopt(shape, center_=center, scale_=scale)
+        return self._adopt(shape, center_=center * bool(self.with_mean), scale_=scale)
 
     def transform(self, X: ArrayLike) -> Array:
         """The scaled rows."""

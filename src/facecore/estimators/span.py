@@ -27,7 +27,10 @@ def factorise(product: Array, max_rank: int) -> tuple[Array, Array]:
 def solve_upper(factor: Array, pivots: Array, columns: Array, *, transposed: bool = False) -> Array:
     with limit_blas(1):
         return solve_triangular(
-            factor.take(pivots, axis=1), columns, trans=int(transposed), check_finite=False
+            factor.take(pivots, axis=1),
+            columns,
+            trans="T" if transposed else "N",
+            check_finite=False,
         )
 
 

@@ -11,7 +11,7 @@ from facecore._kernels.matmul import matmul
 from facecore._kernels.matrix import Centered
 from facecore.core.estimator import Transformer, training_rows
 from facecore.core.labels import as_labels, encode
-from facecore.core.validation import Array, check_integer, check_number, result_type
+from facecore.core.validation import Array, check_number, result_type
 from facecore.estimators.principal_axes import from_rows
 from facecore.estimators.spectrum import Request
 
@@ -24,8 +24,6 @@ class WCCN(Transformer):
 
     Parameters
     ----------
-    n_components
-        How many of the strongest directions to damp.
     between
         The share of each person's mean that counts as variation. It lets single images teach what
         varies most in general, such as the lighting.
@@ -43,10 +41,7 @@ class WCCN(Transformer):
     components_: Array
     damping_: Array  # the share of each direction that is removed
 
-    def __init__(
-        self, n_components: int = 256, *, between: float = 0.15, ridge: float = 0.01
-    ) -> None:
-        self.n_components = n_components
+    def __init__(self, *, between: float = 0.15, ridge: float = 0.01) -> None:
         self.between = between
         self.ridge = ridge
 
@@ -54,7 +49,6 @@ class WCCN(Transformer):
         """Learn (RᵀR / λ + I)^(-1/2), where R holds the residuals from the people's means."""
         rows, shape = training_rows(X)
         classes, codes = encode(as_labels(y, len(rows)))
-        count = check_integer("n_components", self.n_components)
         between = check_number("between", self.between, 0, 1, closed=True)
         mean, dtype = column_means(rows), result_type(rows.dtype)
         centered = Centered(rows, mean)
@@ -63,7 +57,7 @@ class WCCN(Transformer):
         residuals -= ((1 - between) * group_means(centered, codes)).astype(dtype)[codes]
         components, damping = np.empty((0, rows.shape[1]), dtype), np.empty(0)
         if np.any(residuals != residuals[0]):
-            request = Request(count, "auto", dtype, min(len(rows) - 1, rows.shape[1]))
+            request = Request(None, "auto", dtype, min(len(rows) - 1, rows.shape[1]))
             spectrum = from_rows(residuals, request).spectrum
             strong = spectrum.values > 1e-3 * level
             components = spectrum.vectors[strong].astype(dtype, copy=False)

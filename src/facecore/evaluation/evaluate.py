@@ -178,6 +178,15 @@ def _summary(
     indices = np.concatenate(tests)
     folds = np.repeat(np.arange(len(tests)), list(map(len, tests)))
     order = indices.argsort(kind="stable")
-    columns = (indices, folds, labels[indices], predictions, distances, ranks)
     roc = Curve.of(genuine, impostor) if len(genuine) and len(impostor) else None
-    return Evaluation(*(column[order] for column in columns), people, roc, open_set)
+    return Evaluation(
+        indices[order],
+        folds[order],
+        labels[indices[order]],
+        predictions[order],
+        distances[order],
+        ranks[order],
+        people,
+        roc,
+        open_set,
+    )

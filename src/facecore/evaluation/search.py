@@ -84,7 +84,7 @@ class Search:
                 float(trial.scores.mean()),
                 trial.scores,
                 sum(trial.seconds),
-                trial.error and f"{type(trial.error).__name__}: {trial.error}",
+                f"{type(trial.error).__name__}: {trial.error}" if trial.error else None,
             )
             for params, trial in zip(settings, trials, strict=True)
         ]

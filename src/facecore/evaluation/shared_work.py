@@ -1,9 +1,8 @@
 """Cross-validates many chains of steps at once, doing each distinct piece of work once.
 
 Chains that begin alike form a tree. Image steps at its root learn nothing, so they run once on all
-the samples. Wide rows that go on to PCA or FLD are then replaced by their coordinates in their own
-span: a rotation and a shift, which those steps undo, so nothing leaks from the test rows. Within a
-fold each node is fitted once, and smaller PCAs are cut from the largest.
+the samples. Wide rows are then replaced by their coordinates in their own span, where the next
+steps allow it. Within a fold each node is fitted once, and smaller PCAs are cut from the largest.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -14,20 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from facecore.core.estimator import Estimator, clone
+from facecore.core.estimator import clone
 from facecore.core.labels import same
-from facecore.core.limits import fits_in_memory
-from facecore.core.threads import get_num_threads, parallel_map
-from facecore.core.validation import Array, as_matrix, check_finite, native
-from facecore.estimators.fld import FLD
+from facecore.core.validation import Array
 from facecore.estimators.pca import PCA
-from facecore.estimators.span import Span
 from facecore.evaluation.splits import Split
 from facecore.features.base import ImageStep
 from facecore.recognition.chain import input_for
-
-# Folds run side by side only while several copies of the data are cheap.
-_PARALLEL_BYTES = 64 << 20
+from facecore.recognition.folds import ignores_rotation, in_own_span, map_folds
 
 
 @dataclass
@@ -82,7 +75,7 @@ def _branches(trials: list[Trial], depth: int) -> list[_Node]:
     ]
 
 
-def _signature(value: Any) -> Hashable:
+def _signature(value: Any) -> Any:
     """Equal only for things that certainly behave alike."""
     if isinstance(value, (list, tuple)):
         return tuple(map(_signature, value))
@@ -115,28 +108,19 @@ def _prepared(trials: list[Trial], depth: int, X: Array) -> Iterator[tuple[list[
                 features = clone(node.step).fit_transform(X)
             if features is not None:
                 yield from _prepared(node.trials, depth + 1, features)
-    rotated = [node for node in nodes if _ignores_rotation(node)]
-    is_wide = X[0].size > 2 * len(X) and fits_in_memory(len(X), len(X))
+    rotated: list[_Node] = []
+    others: list[_Node] = []
+    for node in (node for node in nodes if not isinstance(node.step, ImageStep)):
+        can_rotate = all(ignores_rotation(trial.steps[depth:]) for trial in node.trials)
+        (rotated if can_rotate else others).append(node)
     if rotated:
         coordinates = None
         with _charged_to([trial for node in rotated for trial in node.trials]):
-            coordinates = (
-                Span.of(check_finite(native(as_matrix(X)))).coordinates() if is_wide else X
-            )
+            coordinates = in_own_span(X)
         if coordinates is not None:
             yield rotated, coordinates
-    if others := [
-        n for n in nodes if not isinstance(n.step, ImageStep) and not _ignores_rotation(n)
-    ]:
+    if others:
         yield others, X
-
-
-def _ignores_rotation(node: _Node) -> bool:
-    """A rotation can flip an axis. Min-max scaling, then gamma="scale", would notice."""
-    later = [step for trial in node.trials for step in trial.steps[node.depth :]]
-    return isinstance(node.step, (PCA, FLD)) and all(
-        isinstance(step, Estimator) and getattr(step, "method", None) != "minmax" for step in later
-    )
 
 
 def _run_folds(
@@ -151,11 +135,7 @@ def _run_folds(
         fold = _Fold(index, labels[train], labels[test])
         _visit(nodes, data[train], data[test], train, fold, advance)
 
-    if len(splits) >= get_num_threads() and data.nbytes <= _PARALLEL_BYTES:
-        parallel_map(run, range(len(splits)))
-    else:
-        for index in range(len(splits)):
-            run(index)
+    map_folds(run, len(splits), data)
 
 
 def _visit(

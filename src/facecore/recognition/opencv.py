@@ -17,7 +17,7 @@ from facecore.data.arguments import Size, check_size
 from facecore.estimators.fld import FLD
 from facecore.estimators.nearest import NearestTemplate
 from facecore.estimators.pca import PCA
-from facecore.recognition.calibrate import calibrate
+from facecore.recognition.calibrate import calibrate, calibrate_by_mixtures
 from facecore.recognition.intake import Typical
 from facecore.recognition.recognizer import Recognizer, enrolment
 from facecore.recognition.roster import Roster
@@ -50,9 +50,11 @@ def from_opencv(path: str | PathLike[str], *, size: Size) -> Recognizer:
         )
     step = _as_fld(stored, size) if stored.is_fisher else _as_pca(stored, size)
     roster = Roster.fit(NearestTemplate(), stored.templates, stored.labels)
-    # People left out of a subspace of the templates stand in for those left out of the pixels'.
+    # Eigenfaces templates are the images themselves, rotated, so people can be held out as usual.
     calibration = replace(
-        calibrate([PCA()], stored.templates, roster),
+        calibrate_by_mixtures(roster)
+        if stored.is_fisher
+        else calibrate([PCA()], stored.templates, roster),
         copy_distance=1e-3 * float(np.linalg.norm(stored.templates, axis=1).mean()),
     )
     has_threshold = stored.threshold < sys.float_info.max

@@ -176,7 +176,7 @@ class Recognizer(Classifier):
         own = NearestTemplate(roster.gallery.metric_).fit(roster.gallery.templates_[owned], owned)
         distances, nearest = own.kneighbors(as_matrix(self._chain(probes)))
         is_late = owned >= roster.fitted_count
-        census = tuple((1, np.count_nonzero(side)) for side in (~is_late, is_late))
+        census = tuple((1, int(side.sum())) for side in (~is_late, is_late))
         return self._accepts(probes, distances[:, 0], is_late[nearest[:, 0]], census)
 
     def enroll(self, images: Any, labels: Any = None) -> Self:
@@ -200,21 +200,7 @@ class Recognizer(Classifier):
         return self
 
     def _steps(self) -> list[Any]:
-        steps = default_steps() if self.steps is None else self.steps
-        if not (
-            isinstance(steps, (list, tuple))
-            and steps
-            and not any(isinstance(step, type) for step in steps)
-            and all(hasattr(step, "fit_transform") for step in steps[:-1])
-            and hasattr(steps[-1], "predict")
-        ):
-            raise TypeError(
-                "steps must list transformers and then a classifier, such as "
-                f"[fc.PCA(50), fc.NearestTemplate()], not {steps!r}."
-            )
-        if getattr(steps[-1], "kernel", None) == "precomputed":
-            raise ValueError("A Recognizer compares vectors; use a precomputed SVC by itself.")
-        return list(steps)
+        return _check_steps(default_steps() if self.steps is None else self.steps)
 
     def _named_steps(self) -> dict[str, Estimator]:
         steps = default_steps() if self.steps is None else self.steps
@@ -270,14 +256,35 @@ class Recognizer(Classifier):
         return is_near & self._typical.resembles(probes)
 
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
-        gallery, calibration = fitted["gallery_"], fitted["calibration_"]
+        gallery, classifier = fitted["gallery_"], fitted["classifier_"]
+        calibration = fitted["calibration_"]
+        _check_steps([*fitted["transformers_"], gallery if classifier is None else classifier])
+        if not isinstance(gallery, NearestTemplate):
+            raise TypeError(f"The gallery is a {type(gallery).__name__}.")
         count = check_integer("n_fitted_", fitted["n_fitted_"], 0, len(gallery.labels_))
         return {
             "_chain": fitted.get("_chain") or Chain(fitted["transformers_"]),
-            "_roster": fitted.get("_roster") or Roster(gallery, fitted["classifier_"], count),
-            "_calibration": calibration and Calibration.from_dict(calibration),
+            "_roster": fitted.get("_roster") or Roster(gallery, classifier, count),
+            "_calibration": None if calibration is None else Calibration.from_dict(calibration),
             "_typical": Typical(**{name: float(each) for name, each in fitted["typical_"].items()}),
         }
+
+
+def _check_steps(steps: Any) -> list[Any]:
+    if not (
+        isinstance(steps, (list, tuple))
+        and steps
+        and not any(isinstance(step, type) for step in steps)
+        and all(hasattr(step, "fit_transform") for step in steps[:-1])
+        and hasattr(steps[-1], "predict")
+    ):
+        raise TypeError(
+            "steps must list transformers and then a classifier, such as "
+            f"[fc.PCA(50), fc.NearestTemplate()], not {steps!r}."
+        )
+    if getattr(steps[-1], "kernel", None) == "precomputed":
+        raise ValueError("A Recognizer compares vectors; use a precomputed SVC by itself.")
+    return list(steps)
 
 
 def labels_of(images: Any, labels: Any) -> Any:

@@ -66,7 +66,7 @@ class Roster:
     def census(self) -> tuple[tuple[int, int], ...]:
         """(people, templates) among the fitted, then among the later templates."""
         sides = np.split(self.owners, [self.fitted_count])
-        return tuple((np.count_nonzero(np.bincount(side)), len(side)) for side in sides)
+        return tuple((int(np.count_nonzero(np.bincount(side))), len(side)) for side in sides)
 
     def predict(self, vectors: Array) -> Array:
         if self.uses_classifier:

@@ -1,13 +1,15 @@
 """The distance beyond which a probe is a stranger.
 
-Impostor distances are about normal on a log (for cosine, logit) scale, so a median and a spread
-describe their lower tail, and a quantile follows for any rate and any size of gallery. Student's t
-allows for how few independent people the two numbers come from.
+Impostor distances are taken on a log (for cosine, logit) scale, where a few numbers describe their
+lower tail and so give a quantile for any rate and any size of gallery. Two models are fitted, and
+the stricter decides. A normal tail, widened to Student's t, is steady when people are few. An
+exponential one, fitted to the lowest distances alone (Hill's estimator), holds far out, where a
+large gallery needs it.
 """
 
 from dataclasses import dataclass
 from functools import lru_cache
-from math import exp
+from math import exp, log
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,22 +18,40 @@ from facecore.core.validation import Array, check_integer, check_number
 
 RELIABLE_PEOPLE = 6
 _FEWEST_DISTANCES = 10
-# Look-alikes keep the tail heavy however many people there are.
+# Look-alikes keep the tail heavy however many people there are, and a stranger's double is
+# seldom among those calibrated on. Chosen on ORL, checked on Yale B, PIE and generated faces.
 _MOST_FREEDOM = 15
+_LOOK_ALIKE_MARGIN = 0.4
 
 
 class Tail(NamedTuple):
     median: float
     spread: float  # of the lower half
+    anchor: float  # a low score,
+    anchor_share: float  # the share of the scores that are lower still,
+    decay: float  # and their mean distance from it
+
+    def quantile(self, chance: float, freedom: int) -> float:
+        from scipy.special import stdtrit  # slow to import
+
+        normal = self.median + self.spread * float(stdtrit(freedom, _LOOK_ALIKE_MARGIN * chance))
+        return min(normal, self.anchor + self.decay * log(chance / self.anchor_share))
 
 
-def fit_tail(distances: Array, is_cosine: bool) -> Tail | None:
+def fit_tail(distances: Array, people: int, is_cosine: bool) -> Tail | None:
     if len(distances) < _FEWEST_DISTANCES:
         return None
-    distances = np.maximum(distances, 1e-300)
+    distances = np.maximum(np.sort(distances), 1e-300)
     scores = np.log(distances / np.maximum(2 - distances, 1e-12) if is_cosine else distances)
-    median = float(np.median(scores))
-    return Tail(median, float(np.sqrt(2 * np.mean(np.minimum(scores - median, 0) ** 2))))
+    middle = len(scores) // 2
+    lowest = min(middle, max(_FEWEST_DISTANCES, middle // people))
+    return Tail(
+        float(scores[middle]),
+        float(np.sqrt(np.mean((scores[:middle] - scores[middle]) ** 2))),
+        float(scores[lowest]),
+        lowest / len(scores),
+        float(np.mean(scores[lowest] - scores[:lowest])),
+    )
 
 
 @dataclass(frozen=True)
@@ -48,8 +68,11 @@ class Calibration:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Calibration":
         fitted, late = (
-            saved[name] and Tail(*map(float, saved[name])) for name in ("fitted_tail", "late_tail")
+            None if saved[name] is None else Tail(*map(float, saved[name]))
+            for name in ("fitted_tail", "late_tail")
         )
+        for tail in filter(None, (fitted, late)):
+            check_number("anchor_share", tail.anchor_share, 0, 1)
         return cls(
             fitted,
             late,
@@ -74,11 +97,9 @@ class Calibration:
         )
 
     def _limit(self, tail: Tail | None, chance: float, freedom: int) -> float:
-        from scipy.special import stdtrit  # slow to import
-
         if tail is None:
             return self.copy_distance
-        limit = exp(min(tail.median + stdtrit(freedom, chance) * tail.spread, 700))
+        limit = exp(min(tail.quantile(chance, freedom), 700))
         if self.is_cosine:
             limit = 2 * limit / (1 + limit)
         return limit if self.people >= RELIABLE_PEOPLE else max(limit, self.copy_distance)

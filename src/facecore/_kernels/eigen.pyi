@@ -1,0 +1,10 @@
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
+
+LARGEST_SIZE: int
+
+def dense_eigenpairs(
+    matrix: NDArray[Any], wanted: Callable[[NDArray[Any]], int] = ...
+) -> tuple[NDArray[Any], NDArray[Any]]: ...

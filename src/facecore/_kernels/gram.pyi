@@ -1,0 +1,9 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+def exact_pixels(rows: NDArray[Any], product_size: int) -> NDArray[Any]: ...
+def gram_matrix(rows: NDArray[Any], mean: NDArray[Any], dtype: Any) -> NDArray[Any]: ...
+def add_scatter(
+    scatter: NDArray[Any], rows: NDArray[Any], mean: NDArray[Any], dtype: Any
+) -> None: ...

@@ -1,0 +1,23 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+KERNELS: dict[str, int]
+
+class SampleSet:
+    def __init__(
+        self,
+        rows: NDArray[Any],
+        indices: NDArray[Any] | None = None,
+        norms: NDArray[Any] | None = None,
+    ) -> None: ...
+    def __len__(self) -> int: ...
+    def take(self, which: NDArray[Any]) -> SampleSet: ...
+
+class Kernel:
+    def __init__(self, name: str, gamma: float = 1, coef0: float = 0, degree: int = 3) -> None: ...
+    def diagonal(self, samples: SampleSet) -> NDArray[Any]: ...
+    def matrix(self, samples: SampleSet) -> NDArray[Any]: ...
+    def weighted_sum(
+        self, sources: SampleSet, weights: NDArray[Any], targets: SampleSet
+    ) -> NDArray[Any]: ...

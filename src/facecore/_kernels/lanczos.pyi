@@ -1,0 +1,13 @@
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
+
+def lanczos_eigenpairs(
+    apply: Callable[[NDArray[Any]], NDArray[Any]],
+    dimension: int,
+    wanted: Callable[[NDArray[Any]], int],
+    tolerance: float,
+    budget: int,
+    width: int,
+) -> tuple[NDArray[Any], NDArray[Any]] | None: ...

@@ -1,0 +1,13 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+METRICS: dict[str, int]
+
+class Gallery:
+    rows: NDArray[Any]
+    def __init__(
+        self, rows: NDArray[Any], metric: str, capacity: int = 0, extends: Gallery | None = None
+    ) -> None: ...
+    def nearest(self, probes: NDArray[Any], count: int) -> tuple[NDArray[Any], NDArray[Any]]: ...
+    def distances(self, probes: NDArray[Any]) -> NDArray[Any]: ...

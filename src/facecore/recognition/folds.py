@@ -1,0 +1,50 @@
+"""What makes refitting on many folds cheap. Calibration and search both use it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from facecore.core.estimator import Estimator
+from facecore.core.limits import fits_in_memory
+from facecore.core.threads import get_num_threads, parallel_map
+from facecore.core.validation import Array, as_matrix, check_finite, native
+from facecore.estimators.fld import FLD
+from facecore.estimators.nearest import NearestTemplate
+from facecore.estimators.pca import PCA
+from facecore.estimators.span import Span
+from facecore.estimators.wccn import WCCN
+
+_Result = TypeVar("_Result")
+
+# Folds run side by side only while several copies of the data are cheap.
+_PARALLEL_BYTES = 64 << 20
+
+
+def ignores_rotation(steps: Sequence[Any]) -> bool:
+    """Whether these steps, classifier included, answer the same for rotated and shifted rows."""
+    match steps:
+        case [WCCN(), NearestTemplate(metric="cosine" | "euclidean")]:
+            return True
+        case [PCA() | FLD(), *later]:
+            # A rotation can flip an axis, which min-max scaling before gamma="scale" would show.
+            return all(
+                isinstance(step, Estimator) and getattr(step, "method", None) != "minmax"
+                for step in later
+            )
+    return False
+
+
+def in_own_span(X: Array) -> Array:
+    """Wide rows as their coordinates in their own span; any others as they are.
+
+    That is a rotation and a shift, so steps that ignore those learn nothing from the test rows.
+    """
+    if X[0].size <= 2 * len(X) or not fits_in_memory(len(X), len(X)):
+        return X
+    return Span.of(check_finite(native(as_matrix(X)))).coordinates()
+
+
+def map_folds(run: Callable[[int], _Result], count: int, data: Array) -> list[_Result]:
+    """`run` for each fold: side by side, unless the threads do better sharing each one."""
+    if data.nbytes <= _PARALLEL_BYTES and (count >= get_num_threads() or len(data) < 1000):
+        return parallel_map(run, range(count))
+    return [run(fold) for fold in range(count)]
