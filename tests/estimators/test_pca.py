@@ -1,0 +1,165 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import decomposition
+
+import facecore as fc
+from facecore.core import limits
+from tests import reference
+from tests.reference import assert_close, random_rows, with_spectrum
+
+TYPES = [np.uint8, np.float32, np.float64]
+
+
+def structured(shape, dtype):
+    """Rows with a clearly falling spectrum, so that single axes can be compared."""
+    count = min(shape[0] - 1, shape[1], 60)
+    rows = with_spectrum(0.8 ** np.arange(count), *shape)
+    rows = 128 + rows * (120 / np.abs(rows).max())
+    return (np.rint(rows) if dtype == np.uint8 else rows).astype(dtype)
+
+
+def assert_matches_svd(model, rows, tolerance):
+    variances, axes = reference.pca(rows, model.n_components_)
+    assert_allclose(model.explained_variance_, variances, rtol=tolerance)
+    assert_allclose(model.components_, axes, atol=10 * tolerance)
+
+
+@pytest.mark.parametrize("solver", ["auto", "dense", "lanczos"])
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("shape", [(12, 40), (60, 11), (450, 900), (1100, 420)])
+def test_every_solver_matches_the_svd(shape, dtype, solver):
+    rows = structured(shape, dtype)
+    model = fc.PCA(8, solver=solver).fit(rows)
+    assert_matches_svd(model, rows, {np.uint8: 1e-6, np.float32: 1e-5, np.float64: 1e-10}[dtype])
+    expected_type = np.float64 if dtype == np.float64 else np.float32
+    assert model.components_.dtype == model.transform(rows).dtype == expected_type
+    shuffled = fc.PCA(8, solver=solver).fit(np.random.default_rng(0).permutation(rows))
+    assert_close(shuffled.transform(rows), fc.PCA(8, solver=solver).fit_transform(rows), 1e-4)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("shape", [(500, 700), (700, 500)])
+def test_without_room_for_the_product_it_iterates_on_the_rows(shape, dtype, monkeypatch):
+    rows = structured(shape, dtype)
+    monkeypatch.setattr(limits, "WORKING_MATRIX_BYTES", 8 * 500 * 499)
+    assert_matches_svd(fc.PCA(5).fit(rows), rows, 1e-6)
+    assert fc.PCA(0.5).fit(rows).n_components_ == 4
+    with pytest.raises(ValueError, match="dense solver needs a 500 x 500"):
+        fc.PCA(5, solver="dense").fit(rows)
+
+
+@given(st.integers(2, 40), st.integers(1, 40), st.sampled_from(TYPES), st.booleans())
+def test_all_components_rebuild_the_rows(count, features, dtype, whiten):
+    rows = random_rows((count, features), dtype)
+    model = fc.PCA(whiten=whiten).fit(rows)
+    assert model.n_components_ == min(count - 1, features)
+    assert_close(model.inverse_transform(model.transform(rows)), rows, 1e-4)
+    assert model.explained_variance_ratio_.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("whiten", [False, True])
+def test_agrees_with_scikit_learn(whiten):
+    rows = structured((80, 200), np.float64)
+    ours = fc.PCA(0.9, whiten=whiten).fit(rows)
+    theirs = decomposition.PCA(0.9, whiten=whiten, svd_solver="full").fit(rows)
+    scores = theirs.transform(rows)
+    assert_close(ours.transform(rows), scores, 1e-9)
+    assert_close(ours.inverse_transform(scores), theirs.inverse_transform(scores), 1e-9)
+    assert_allclose(ours.explained_variance_ratio_, theirs.explained_variance_ratio_)
+    residuals = np.linalg.norm(rows - theirs.inverse_transform(scores), axis=1)
+    assert_allclose(ours.reconstruction_error(rows), residuals)
+
+
+@pytest.mark.parametrize("shape", [(300, 900), (3000, 200)])
+def test_float32_far_from_zero(shape):
+    rows = ((structured(shape, np.float64) - 128) / 20 + 1e4).astype(np.float32)
+    model = fc.PCA(6).fit(rows)
+    assert_matches_svd(model, rows, 1e-5)
+    assert_close(
+        model.transform(rows), reference.centered(rows) @ reference.pca(rows, 6)[1].T, 1e-4
+    )
+
+
+@pytest.mark.parametrize("scale", [1e-25, 1, 1e25])
+def test_float32_keeps_weak_axes_at_any_scale(scale):
+    rows = (scale * with_spectrum(np.geomspace(1, 1e-9, 10), 300, 900)).astype(np.float32)
+    model = fc.PCA(10).fit(rows)
+    assert_allclose(model.explained_variance_, reference.pca(rows, 10)[0], rtol=1e-5)
+    assert_allclose(model.components_ @ model.components_.T, np.eye(10), atol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_axes_beyond_the_rank_are_dropped(dtype):
+    images = random_rows((10, 20, 15), np.uint8).astype(dtype)
+    images[8] = images[0]
+    model = fc.PCA(whiten=True).fit(images[:9])
+    assert model.n_components_ == 7
+    assert np.abs(model.transform(images[9:])).max() < 3
+
+
+@pytest.mark.parametrize("shape", [(6, 100_000), (100_000, 6)])
+def test_near_white_bytes(shape):
+    rows = 255 - (random_rows(shape, np.uint8) < 9).astype(np.uint8)
+    assert_allclose(fc.PCA(5).fit(rows).explained_variance_, reference.pca(rows, 5)[0], rtol=1e-9)
+
+
+@pytest.mark.parametrize("solver", ["auto", "dense", "lanczos"])
+def test_twenty_equal_eigenvalues_are_all_found(solver):
+    values = np.r_[np.full(20, 9.0), np.linspace(3, 0.1, 400)]
+    model = fc.PCA(22, solver=solver).fit(with_spectrum(values, 600, 700))
+    assert_allclose(599 * model.explained_variance_, values[:22])
+
+
+@pytest.mark.parametrize(
+    ("wanted", "kept"), [(1, 1), (1.0, 9), (0.999999999, 9), (500, 9), (None, 9), (1e-9, 1)]
+)
+def test_n_components(wanted, kept):
+    assert fc.PCA(wanted).fit(random_rows((10, 30))).n_components_ == kept
+
+
+@pytest.mark.parametrize("wanted", [0, -1, 0.0, 1.5, np.nan, "mle", True])
+def test_bad_n_components(wanted):
+    with pytest.raises((ValueError, TypeError), match="n_components"):
+        fc.PCA(wanted).fit(random_rows((10, 30)))
+
+
+@pytest.mark.parametrize("shape", [(1, 5), (4, 9), (9, 4), (300, 900)])
+@pytest.mark.parametrize("value", [np.uint8(200), np.float32(0.1), 0.1])
+def test_no_variance_is_an_error(shape, value):
+    with pytest.raises(ValueError, match="no variance"):
+        fc.PCA(2).fit(np.full(shape, value))
+
+
+def test_fit_makes_no_float_copy():
+    rows = random_rows((300, 60_000), np.uint8)
+    tracemalloc.start()
+    fc.PCA(5).fit(rows).transform(rows)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < rows.nbytes
+
+
+def test_orl_reference_values(orl):
+    train, _ = orl.split(5)
+    model = fc.PCA().fit(train.images)
+    assert model.n_components_ == 199
+    assert_allclose(
+        model.explained_variance_[:3], [3073962.659, 2050107.732, 1170200.550], atol=1e-3
+    )
+    assert model.explained_variance_ratio_[:70].sum() == pytest.approx(0.89999624, abs=1e-8)
+    assert fc.PCA(0.9).fit(train.images).n_components_ == 71
+    errors = [model.reconstruction_error(orl.images[2:3], k)[0] for k in (10, 70, 150, 199)]
+    assert_allclose(errors, [2579.00, 1268.33, 412.72, 0], atol=0.01)
+
+
+def test_fitted_axes_cannot_be_edited_behind_the_projector():
+    model = fc.PCA(2).fit(random_rows((9, 200), np.uint8))
+    before = model.components_.copy()
+    with pytest.raises(ValueError, match="read-only"):
+        model.components_ *= -1
+    assert_array_equal(model.components_, before)

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from facecore._kernels.cholesky import pivoted_cholesky
+from facecore._kernels.eigen import dense_eigenpairs
+from facecore._kernels.lanczos import lanczos_eigenpairs
+from tests.reference import assert_close, with_spectrum
+
+SPECTRA = {
+    "falling": 1 / np.arange(1, 301),
+    "flat": np.linspace(1.1, 1, 300),
+    "twenty equal": np.r_[np.full(20, 5.0), np.linspace(2, 0.1, 280)],
+    "all equal": np.ones(300),
+    "low rank": np.r_[3.0, 2.0, 1.0],
+    "graded": np.geomspace(1, 1e-30, 300),
+}
+
+
+def symmetric(values, size):
+    rows = with_spectrum(values, size + 1, size)
+    return rows.T @ rows
+
+
+def assert_eigenpairs(matrix, values, vectors):
+    assert_close(values, np.linalg.eigvalsh(matrix)[::-1][: len(values)], 1e-12)
+    assert_allclose(vectors @ vectors.T, np.eye(len(vectors)), atol=1e-10)
+    assert_allclose(vectors @ matrix, values[:, None] * vectors, atol=1e-9 * values[0])
+
+
+@pytest.mark.parametrize("size", [1, 2, 33, 257, 331])
+def test_dense(size):
+    matrix = symmetric(1 / np.arange(1, size + 1), size)
+    values, vectors = dense_eigenpairs(np.triu(matrix), lambda every: (len(every) + 1) // 2)
+    assert len(values) == (size + 1) // 2
+    assert_eigenpairs(matrix, values, vectors)
+
+
+@pytest.mark.parametrize("count", [1, 25])
+@pytest.mark.parametrize("name", SPECTRA)
+def test_lanczos(name, count):
+    matrix = symmetric(SPECTRA[name], 301)
+    values, vectors = lanczos_eigenpairs(lambda v: v @ matrix, 301, lambda _: count, 1e-10, 301, 4)
+    assert len(values) == count
+    assert_eigenpairs(matrix, values, vectors)
+
+
+def test_lanczos_gives_up_at_its_budget():
+    matrix = symmetric(SPECTRA["flat"], 301)
+    assert lanczos_eigenpairs(lambda v: v @ matrix, 301, lambda _: 20, 1e-10, 100, 4) is None
+
+
+@pytest.mark.parametrize(("size", "rank"), [(1, 1), (40, 7), (211, 96), (211, 211)])
+def test_cholesky_finds_the_rank(size, rank):
+    matrix = symmetric(1 / np.arange(1, rank + 1), size)
+    factor, pivots = pivoted_cholesky(np.triu(matrix), 1e-12, size)
+    assert len(factor) == rank
+    assert_close(factor.T @ factor, matrix, 1e-13)
+    assert not np.tril(factor[:, pivots], -1).any()
