@@ -1,0 +1,1 @@
+"""facecore beside its peers. Run `python -m benchmarks --help`."""

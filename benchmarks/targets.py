@@ -1,0 +1,51 @@
+"""The fixed rows, each with the ratio that it has to reach."""
+
+import numpy as np
+
+from benchmarks import workloads as data
+from benchmarks.case import Case
+from benchmarks.operations import neighbours, recognizers, subspace, svm
+
+
+def _svc_predict():
+    X, y = data.whitened("yaleb", 150)
+    return X, y, {"C": 10}, X[:2000]
+
+
+def _on_orl(method):
+    return lambda: (method, *data.orl_first_five())
+
+
+def cases(seed):
+    pca, fit, search = subspace.PCA_FIT_WITH_NUMPY, svm.SVC_FIT, neighbours.SEARCH
+    gammas = np.random.default_rng(0).uniform(0.001, 1, 50)
+    rows = [
+        ("pca-orl", pca, lambda: (data.pixels("orl"), 71), 10, 1.5),
+        ("pca-yaleb", pca, lambda: (data.pixels("yaleb"), 150), 10, 3),
+        ("pca-float", pca, lambda: (np.sqrt(data.pixels("yaleb"), dtype="f"), 150), 4, 1.2),
+        ("pca-tall", pca, lambda: (data.crops(100_000, 32), 100), 3, 3),
+        ("project", subspace.PROJECT_WITH_NUMPY, lambda: (data.pixels("yaleb"), 150), 2, 1.2),
+        ("nearest-batch", search, lambda: (*data.gallery(100_000, 128, 1000), "euclidean", 1), 3),
+        ("nearest-one", search, lambda: (*data.gallery(1_000_000, 128, 1), "euclidean", 1), 2),
+        ("svc-orl", fit, lambda: (*data.whitened("orl", 30), {"C": 10}), 5),
+        ("svc-yaleb", fit, lambda: (*data.whitened("yaleb", 150), {"C": 10}), 5),
+        ("svc-500", fit, lambda: (*data.classes(500, 20, 64, 11), {"C": 10}), 10),
+        ("svc-binary", fit, lambda: (*data.classes(2, 10_000, 50, 1.5), {"C": 10}), 2),
+        ("svc-predict", svm.SVC_PREDICT, _svc_predict, 10),
+        ("search", svm.PARAMETER_SEARCH, lambda: (*data.faces("orl"), gammas), 6),
+        ("eigenfaces-fit", recognizers.TRAIN, _on_orl("eigenfaces"), 5),
+        ("fisherfaces-fit", recognizers.TRAIN, _on_orl("fisherfaces"), 5),
+        ("eigenfaces-one", recognizers.NAME_ONE, _on_orl("eigenfaces"), 3),
+        ("lbph-one", recognizers.NAME_ONE, _on_orl("lbph"), 5),
+        ("model-load", recognizers.LOAD, _on_orl("eigenfaces"), 10),
+    ]
+    reading = Case(
+        "read-yaleb", recognizers.READ_FOLDER, lambda: (data.data_folder("yaleb"),), {"Pillow": 1.5}
+    )
+    return [
+        *(
+            Case(name, operation, inputs, dict(zip(("libraries", "NumPy"), ratios, strict=False)))
+            for name, operation, inputs, *ratios in rows
+        ),
+        reading,
+    ]
