@@ -1,0 +1,96 @@
+"""Accuracy against a searched parameter."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import cycle
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+from facecore.evaluation.search import Search
+from facecore.plot.canvas import (
+    axes_for,
+    by_name,
+    finish_chart,
+    labelled,
+    show_percent,
+    show_whole_numbers,
+)
+from facecore.plot.text import shortened
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_SCALE_PARAMETERS = {"gamma", "C", "tol"}
+_DASHES = ("-", "--", ":", "-.")
+
+
+def search_scores(
+    searches: Search | Mapping[str, Search],
+    parameter: str,
+    by: str | None = None,
+    *,
+    ax: Axes | None = None,
+) -> Figure:
+    """Accuracy against `parameter`, with a line for each value of `by` and for each search.
+
+    A point is the best over the other parameters, and a ring marks each line's best. Failed
+    candidates are left out. gamma, C and tol get a log axis.
+    """
+    named = by_name(searches, Search)
+    lines = {
+        (name, group): scores
+        for name, search in named.items()
+        for group, scores in _best_scores(search, parameter, by).items()
+    }
+    values = list(dict.fromkeys(value for scores in lines.values() for value in scores))
+    is_numeric = all(isinstance(value, Real) and not isinstance(value, bool) for value in values)
+    place = {value: value if is_numeric else index for index, value in enumerate(values)}
+    dashes = dict(zip(named, cycle(_DASHES)))
+    ax, legend = axes_for(ax, (7, 5)), {}
+    colors: dict[str, Any] = {}  # a value of `by` keeps its colour from search to search
+    for (name, group), scores in lines.items():
+        points = zip(*sorted((place[value], score) for value, score in scores.items()), strict=True)
+        style = f".{dashes[name]}" if is_numeric else "o"
+        (line,) = ax.plot(*points, style, color=colors.get(group or name))
+        color = colors[group or name] = line.get_color()
+        value, best = max(scores.items(), key=lambda point: round(point[1], 12))
+        ax.plot(place[value], best, "o", color=color, fillstyle="none", markersize=10)
+        where = f"{value:.3g}" if isinstance(value, float) else shortened(value, 25)
+        legend[line] = labelled(", ".join(filter(None, [name, group])), f"{best:.2%} at {where}")
+    if not is_numeric:
+        ax.set_xticks(range(len(values)), [shortened(x, 25) for x in values], parse_math=False)
+        ax.set_xlim(-0.5, len(values) - 0.5)
+    elif parameter.rpartition("__")[2] in _SCALE_PARAMETERS and min(values) > 0:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.xaxis.set_minor_formatter("{x:g}" if max(values) < 10 * min(values) else "")
+    elif all(isinstance(value, int) for value in values):
+        show_whole_numbers(ax.xaxis)
+    show_percent(ax.yaxis)
+    bottom, top = ax.get_ylim()
+    ax.set_ylim(top=min(top, 1 + (top - bottom) / 25))
+    # Crossing lines leave the legend no free corner, and among lone dots it would pass for one.
+    below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": min(len(lines), 2)}
+    return finish_chart(ax, "Cross-validated accuracy", parameter, "Accuracy", legend, **below)
+
+
+def _best_scores(search: Search, parameter: str, by: str | None) -> dict[str, dict[Any, float]]:
+    """For each value of `by`, the best score at each value of `parameter`."""
+    if not hasattr(search, "candidates"):
+        raise ValueError("This Search has not run yet; call fit first.")
+    tried = [each for each in search.candidates if each.error is None]
+    names = dict.fromkeys(name for each in tried for name in each.params)
+    for name in filter(None, (parameter, by)):
+        if name not in names:
+            raise ValueError(f"The search has no scores for {name!r}. It has: {', '.join(names)}.")
+    groups: dict[str, dict[Any, float]] = defaultdict(dict)
+    for each in tried:
+        if parameter in each.params:
+            value = each.params[parameter]
+            value = value if isinstance(value, Real) else str(value)
+            scores = groups[str(each.params.get(by, "")) if by else ""]
+            scores[value] = max(each.score, scores.get(value, 0))
+    return groups
