@@ -1,0 +1,5 @@
+"""The `facecore` command."""
+
+from facecore.cli.program import main
+
+__all__ = ["main"]

@@ -1,0 +1,78 @@
+"""facecore enroll"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+import facecore as fc
+from facecore.cli.loading import headcount, selection_options
+from facecore.cli.messages import report_warning
+from facecore.cli.models import as_enrolled, holdings, load_recognizer, load_source_for
+from facecore.cli.options import model_argument, refuse_beside
+from facecore.cli.output import say
+from facecore.cli.photos import Unusable, read_photos
+from facecore.core.validation import Array
+from facecore.data.arguments import Crop
+
+
+@click.command()
+@model_argument
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option("--name", metavar="PERSON", help="Every image given shows this person.")
+@selection_options
+def enroll(model_path: Path, sources: tuple[str, ...], name: str | None, **loading: Any) -> None:
+    """Add images of new or known people to a model.
+
+    With --name, each SOURCE is an image or a folder of that person's images. Without it, each is
+    a labelled set, as for train. The model file is changed in place.
+
+    \b
+    Examples:
+      facecore enroll people.npz --name Anna anna1.jpg anna2.jpg
+      facecore enroll people.npz newcomers/
+    """
+    model = load_recognizer(model_path)
+    batches, labels = [], []
+    if name is None:
+        for source in sources:
+            faces, people = _read_set(model, source, loading)
+            batches.append(faces.images)
+            labels += people
+    else:
+        refuse_beside("--name", "pattern", "exclude", "min_images")
+        if not name.strip():
+            raise click.UsageError("--name is empty.")
+        batches = _read_person(model, sources, loading["crop"], loading["skip_bad"])
+        labels = as_enrolled(model, [name]) * sum(map(len, batches))
+    known = set(model.classes_.tolist())
+    new = [str(label) for label in dict.fromkeys(labels) if label not in known]
+    model.enroll(np.concatenate(batches), labels).save(model_path)
+    say(f"Enrolled {headcount(len(labels), len(set(labels)))}. New: {', '.join(new) or 'nobody'}.")
+    say(f"{model_path} now holds {holdings(model)}.")
+
+
+def _read_set(
+    model: fc.Recognizer, source: str, loading: dict[str, Any]
+) -> tuple[fc.Faces, list[Any]]:
+    try:
+        return load_source_for(model, source, **loading)
+    except ValueError as error:
+        raise ValueError(f"{error} For images of one person, pass --name.") from error
+
+
+def _read_person(
+    model: fc.Recognizer, paths: tuple[str, ...], crop: Crop | None, skip_bad: bool
+) -> list[Array]:
+    batches = []
+    for batch in read_photos(paths, model, crop):
+        if not isinstance(batch, Unusable):
+            batches.append(batch.images)
+        elif skip_bad:
+            report_warning(batch.message)
+        else:
+            raise ValueError(batch.message)
+    if not batches:
+        raise ValueError("None of the images can be used, so nobody was enrolled.")
+    return batches

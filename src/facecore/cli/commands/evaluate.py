@@ -1,0 +1,108 @@
+"""facecore evaluate"""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import click
+
+import facecore as fc
+from facecore.cli.figures import FigureFolder
+from facecore.cli.loading import load_source, loader_options, summary
+from facecore.cli.messages import describe, report_error
+from facecore.cli.methods import METHODS, build, settings_option
+from facecore.cli.models import load_recognizer, load_source_for
+from facecore.cli.options import FILE, figures_option, refuse_beside, style_options
+from facecore.cli.output import print_rows, say
+from facecore.cli.scores import SCORE_FORMATS, answer_rows, score_row
+from facecore.cli.splitting import make_cv, split_options, take_split_options
+
+
+@click.command()
+@click.argument("source")
+@click.option(
+    "-m",
+    "--method",
+    "methods",
+    type=click.Choice([*METHODS, "all"]),
+    multiple=True,
+    default=["default"],
+    help="The recipe. Repeat it to compare several.",
+)
+@click.option("--model", "model_path", type=FILE, metavar="MODEL", help="Test this saved model.")
+@settings_option
+@split_options
+@loader_options
+@click.option("--answers", is_flag=True, help="Print each probe's answer in place of the scores.")
+@figures_option
+@style_options
+def evaluate(
+    source: str,
+    methods: tuple[str, ...],
+    model_path: Path | None,
+    settings: tuple[tuple[str, str], ...],
+    answers: bool,
+    figures: Path | None,
+    style: str | None,
+    **options: Any,
+) -> int:
+    """Measure methods, or a saved model, on a set of faces.
+
+    The table gives the accuracy with its 95% interval, the equal error rate of verification, the
+    share of known people that identify accepts and names correctly (open_set), and the share of
+    strangers that it names. A saved model's strangers are the people whom it does not know.
+
+    \b
+    Examples:
+      facecore evaluate people/ --method all --figures figures/
+      facecore evaluate people/ -m eigenfaces --train-per-person 5
+      facecore evaluate new/ --model people.npz
+    """
+    splitting = take_split_options(options)
+    folder = FigureFolder(figures) if figures else None
+    if model_path:
+        refuse_beside("--model", "methods", "settings", "size", "detect", *splitting)
+        model = load_recognizer(model_path)
+        faces, labels = load_source_for(model, source, **options)
+        tests = {model_path.name: partial(fc.evaluate, model, faces.images, labels)}
+    else:
+        models = {
+            name: build(name, settings) for name in (METHODS if "all" in methods else methods)
+        }
+        faces = load_source(source, **options)
+        cv = make_cv(faces, **splitting)
+        tests = {name: partial(fc.evaluate, each, faces, cv=cv) for name, each in models.items()}
+
+    results, rows = _run(tests)
+    if not results:
+        return 1
+    if answers:
+        rows = [row for name in results for row in answer_rows(name, results[name], faces.paths)]
+    elif style is None:
+        say(summary(faces))
+    print_rows(rows, style, SCORE_FORMATS)
+    if folder:
+        folder.save_curves(results)
+        for name, result in results.items():
+            folder.save(f"confusion-{name}", fc.plot.confusion_matrix(result))
+        folder.report()
+    return int(len(results) < len(tests))
+
+
+def _run(
+    tests: Mapping[str, Callable[[], fc.Evaluation]],
+) -> tuple[dict[str, fc.Evaluation], list[dict[str, Any]]]:
+    """A method that cannot work on these faces is reported, and stops no other."""
+    results, rows = {}, []
+    for name, test in tests.items():
+        start = perf_counter()
+        try:
+            results[name] = test()
+        except ValueError as error:
+            report_error(f"{name}: {describe(error)}")
+        else:
+            seconds = perf_counter() - start
+            rows.append({"method": name, **score_row(results[name]), "seconds": seconds})
+    return results, rows

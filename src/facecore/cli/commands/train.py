@@ -1,0 +1,58 @@
+"""facecore train"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from facecore.cli.loading import load_source, loader_options, summary
+from facecore.cli.messages import report_warning
+from facecore.cli.methods import (
+    build,
+    method_option,
+    set_strictness,
+    settings_option,
+    strictness_options,
+)
+from facecore.cli.models import check_destination
+from facecore.cli.options import FILE
+from facecore.cli.output import say
+
+
+@click.command()
+@click.argument("source")
+@click.option(
+    "-o", "--output", type=FILE, required=True, metavar="MODEL", help="The file to write."
+)
+@method_option("default")
+@settings_option
+@strictness_options
+@loader_options
+def train(
+    source: str,
+    output: Path,
+    method: str,
+    settings: tuple[tuple[str, str], ...],
+    false_accept_rate: float | None,
+    threshold: float | None,
+    **loading: Any,
+) -> None:
+    """Learn the people in a set of faces, and save a model.
+
+    SOURCE is a folder with one subfolder a person, a folder with the person in each file's name,
+    a zip of either, a path;label list or a .mat file.
+
+    \b
+    Examples:
+      facecore train people/ -o people.npz
+      facecore train photos/ -o people.npz --detect --skip-bad
+      facecore train people/ -o eigen.npz -m eigenfaces --set pca__n_components=50
+    """
+    check_destination(output)
+    model = build(method, settings)
+    set_strictness(model, false_accept_rate, threshold)
+    faces = load_source(source, **loading)
+    model.fit(faces).save(output)
+    if loading["crop"] and not faces.detect:
+        report_warning("A model does not remember --crop; give it to the other commands too.")
+    say(f"Trained {method} on {summary(faces)}. Saved {output}")

@@ -1,0 +1,1 @@
+"""The demo: the command, and a module for each of its parts."""

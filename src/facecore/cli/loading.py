@@ -1,0 +1,74 @@
+"""Reading labelled faces, and the options for it."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+import facecore as fc
+from facecore.cli.messages import counted, describe, report, report_warning
+from facecore.cli.options import integers_option, together
+from facecore.data import Skipped
+
+# The loader's reasons for passing over things that nobody took for a face.
+_CLUTTER = ("not an image", "hidden or system", "empty folder")
+# Those that follow from an option, and may hold for thousands of files.
+_REQUESTED = re.compile("exclude|min_images=")
+
+crop_option = integers_option(
+    "--crop", "TOP,LEFT,HEIGHT,WIDTH", ",", "Keep this part of each image, before anything else."
+)
+
+selection_options = together(
+    crop_option,
+    click.option("--pattern", metavar="REGEX", help="Its first group finds the person in a name."),
+    click.option("--exclude", multiple=True, metavar="WILDCARD", help="Leave these files out too."),
+    click.option(
+        "--min-images",
+        type=click.IntRange(1),
+        default=1,
+        metavar="N",
+        help="Leave out people with fewer images.",
+    ),
+    click.option("--skip-bad", is_flag=True, help="Name unusable files and go on without them."),
+)
+
+loader_options = together(
+    integers_option("--size", "HEIGHTxWIDTH", "x", "Resize the images, such as to 112x92."),
+    click.option("--detect", is_flag=True, help="Find and cut out the face in each photo."),
+    selection_options,
+)
+
+
+def load_source(source: str, *, exclude: Iterable[str], skip_bad: bool, **options: Any) -> fc.Faces:
+    """`load_faces` with the values of `loader_options`, naming the images that it left out."""
+    faces = fc.load_faces(
+        source,
+        exclude=(*fc.DEFAULT_EXCLUDE, *exclude),
+        on_error="skip" if skip_bad else "raise",
+        **options,
+    )
+    requested = []
+    for path, reason in without_clutter(faces.skipped):
+        if _REQUESTED.search(reason):
+            requested.append(f"{path} ({describe(reason)})")
+        else:
+            report_warning(f"Skipped {path}: {describe(reason)}")
+    if requested:
+        report(f"Left out {counted(len(requested), 'file')}, such as {requested[0]}.")
+    return faces
+
+
+def without_clutter(skipped: Iterable[Skipped]) -> list[Skipped]:
+    return [each for each in skipped if not each.reason.startswith(_CLUTTER)]
+
+
+def headcount(images: int, people: int) -> str:
+    return f"{counted(images, 'image')} of {counted(people, 'person', 'people')}"
+
+
+def summary(faces: fc.Faces) -> str:
+    return (
+        f"{headcount(len(faces), len(faces.people))}, {faces.size[0]} high x {faces.size[1]} wide"
+    )

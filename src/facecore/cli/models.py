@@ -1,0 +1,69 @@
+"""Saved models, and the people in them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import facecore as fc
+from facecore.cli.loading import headcount, load_source
+from facecore.plot.text import printable
+
+
+def load_recognizer(path: Path) -> fc.Recognizer:
+    model = fc.load(path)
+    if not isinstance(model, fc.Recognizer):
+        raise ValueError(f"{path} holds a {type(model).__name__}; this command needs a Recognizer.")
+    return model
+
+
+def check_destination(path: Path) -> None:
+    """Before any work is done: a slip of -o may replace a model, but nothing else."""
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"Cannot save {path}: create the folder {path.parent} first.")
+    if path.is_file() and path.stat().st_size:
+        try:
+            fc.load(path)
+        except ValueError as error:
+            raise ValueError(
+                f"{path} exists and is not a facecore model; choose another name, or delete it."
+            ) from error
+
+
+def image_size(model: fc.Recognizer) -> tuple[int, int]:
+    if len(model.input_shape_) != 2:
+        raise ValueError("This model was fitted on rows of numbers, so it cannot read images.")
+    return model.input_shape_[0], model.input_shape_[1]
+
+
+def load_source_for(
+    model: fc.Recognizer, source: str, **options: Any
+) -> tuple[fc.Faces, list[Any]]:
+    """Faces read as the model's own were, and their labels as the model spells them."""
+    options.update(size=image_size(model), detect=model.detect_)
+    faces = load_source(source, **options)
+    return faces, as_enrolled(model, faces.labels.tolist())
+
+
+def as_enrolled(model: fc.Recognizer, names: Iterable[Any]) -> list[Any]:
+    """The label that each name means: "7" is the model's 7, and 7 is its "7"."""
+    people = model.classes_.tolist()
+    known = {_spelling(label): label for label in people} | {label: label for label in people}
+    is_numbered = bool(people) and not any(isinstance(label, str) for label in people)
+
+    def label_of(name: Any) -> Any:
+        text = _spelling(name)
+        is_number = is_numbered and re.fullmatch(r"0|-?[1-9][0-9]*", text)
+        return known.get(name, known.get(text, int(text) if is_number else name))
+
+    return list(map(label_of, names))
+
+
+def holdings(model: fc.Recognizer) -> str:
+    return headcount(len(model.gallery_.labels_), len(model.classes_))
+
+
+def _spelling(label: Any) -> str:
+    """As a table shows it and a keyboard types it."""
+    return unicodedata.normalize("NFC", printable(int(label) if type(label) is float else label))

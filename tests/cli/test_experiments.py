@@ -1,0 +1,72 @@
+"""evaluate and search."""
+
+import shutil
+
+import pytest
+
+import facecore as fc
+from facecore.cli.grids import parse_axis
+from facecore.cli.methods import METHODS
+
+
+def test_all_methods_share_one_table(run):
+    rows = run("evaluate people --method all --folds 2 --csv").csv
+    assert [(row["method"], row["probes"]) for row in rows] == [(name, "60") for name in METHODS]
+
+
+@pytest.mark.parametrize(
+    ("split", "options"),
+    [("stratified", {}), ("shots", {"shuffle": False}), ("shuffled", {"stratify": False})],
+)
+def test_answers_are_the_librarys(run, faces, split, options):
+    cv = fc.kfold(faces.labels[:60], 6, random_state=4, **options)
+    expected = fc.evaluate(fc.eigenfaces(3), faces[:60], cv=cv)
+    words = "evaluate people -m eigenfaces --set pca__n_components=3 --seed 4 --answers --json"
+    rows = run(words, "--split", split).json
+    assert [row["answer"] for row in rows] == expected.predictions.tolist()
+
+
+def test_the_first_images_train_and_figures_are_written(run, pictures):
+    rows = run("evaluate people -m lbph --train-per-person 5 --answers --csv --figures out").csv
+    assert [row["image"][-5:] for row in rows] == ["6.png"] * 10
+    assert pictures("out") == {"cmc", "roc", "det", "open-set", "confusion-lbph"}
+
+
+def test_a_saved_model_meets_strangers(run):
+    shutil.copytree("newcomers", "people", dirs_exist_ok=True)
+    (row,) = run("evaluate people --model model.npz --json").json
+    assert (row["right"], row["probes"]) == (60, 60)
+    assert row["strangers_named"] is not None
+
+
+def test_a_failing_method_stops_no_other(run):
+    result = run("evaluate people/s1 --pattern (png) -m svm -m eigenfaces --json")
+    assert result.refused("svm: ")
+    assert [(row["method"], row["eer"]) for row in result.json] == [("eigenfaces", None)]
+
+
+def test_search_survives_a_failure_and_saves_the_best(run, pictures):
+    result = run(
+        "search people -g svc__kernel=odd,rbf -g svc__C=1,10 -o best.npz --figures out --json"
+    )
+    assert [each["score"] is None for each in result.json["candidates"]] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+    assert "2 settings failed" in result.err
+    assert fc.load("best.npz").get_params()["svc__C"] == result.json["best_params"]["svc__C"]
+    assert pictures("out") == {"svc__kernel", "svc__C"}
+
+
+def test_search_draws_from_ranges(run):
+    words = "search people -g svc__gamma=0.01..0.1 -g pca__n_components=5..6 --draws 22 --folds 2"
+    rows = run(words, "--csv").csv
+    assert {row["pca__n_components"] for row in rows} == {"5", "6"}
+    assert all(0.01 <= float(row["svc__gamma"]) <= 0.1 for row in rows)
+    assert "2 more" in run(words).out
+
+
+def test_values_are_literals_or_words():
+    assert parse_axis("a=1,0.5,none,rbf,(2,3)") == ("a", [1, 0.5, None, "rbf", (2, 3)])
