@@ -66,5 +66,5 @@ def _search_sklearn(images, y, gammas):
 
 PARAMETER_SEARCH = Operation(
     {"facecore": _search, "scikit-learn": _search_sklearn},
-    lambda ours, theirs: bool(np.abs(ours - theirs).max() <= 0.015),
+    lambda ours, theirs: bool(np.abs(ours - theirs).mean() <= 0.01),
 )

@@ -72,7 +72,7 @@ cdef extern from "simd/loops.h" nogil:
 
     ctypedef struct Loops:
         const char* name
-        int values_per_word, probe_range
+        int vector_bytes, values_per_word, probe_range
         void (*pack)(const uint8_t*, ptrdiff_t, ptrdiff_t, ptrdiff_t, ptrdiff_t, uint8_t*,
                      int8_t*, ptrdiff_t) nogil
         void (*multiply)(const Left*, const Right*, ptrdiff_t, int32_t*, ptrdiff_t) nogil
@@ -85,8 +85,12 @@ cdef extern from "simd/loops.h" nogil:
         void (*sum_columns)(const void*, ElementType, ptrdiff_t, ptrdiff_t, ptrdiff_t,
                             const double*, double*) nogil
         double (*peak)(const void*, ElementType, ptrdiff_t) nogil
+        void (*thin_product)(ElementType, const void*, ptrdiff_t, ptrdiff_t, ptrdiff_t, ptrdiff_t,
+                             const void*, ptrdiff_t, void*) nogil
         void (*apply_kernel)(const KernelFunction*, double*, ptrdiff_t, double,
                              const double*) nogil
+        void (*add_rough_rbf)(const float*, ptrdiff_t, float, float, const float*, float,
+                              float*) nogil
         ptrdiff_t (*step_and_pick_rising)(const Dual*, const double*, const double*, double) nogil
         ptrdiff_t (*pick_falling)(const Dual*, ptrdiff_t, const double*, double, double*) nogil
         void (*vote)(const double*, const double*, double, ptrdiff_t, double*, double*) nogil

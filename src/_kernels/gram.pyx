@@ -40,18 +40,17 @@ cdef int add_exact_product(out, pixels, bint transposed) except -1:
 
 
 def gram_matrix(rows, mean, dtype):
-    """(X - mean)(X - mean)ᵀ in float64. Float rows are multiplied in `dtype`."""
+    """The upper triangle of (X - mean)(X - mean)ᵀ, in float64. Floats are multiplied in `dtype`."""
     size = len(rows)
     gram, ones = np.zeros((size, size)), np.ones(size)
     if rows.dtype != np.uint8:
         add_float_product(gram, Centered(rows, mean), dtype)
-        add_outer_products(gram, [], [], mirror=True)
         return gram
     shortfall = (128 - add_exact_product(gram, rows, False)) * row_sums(rows)
     first = gram[0] + shortfall[0]
-    add_outer_products(gram, [shortfall - first, ones], [ones, first[0] - first], mirror=True)
-    means = matmul(gram, ones[:, None])[:, 0] / size
-    add_outer_products(gram, [-means, ones], [ones, means.mean() - means], mirror=True)
+    add_outer_products(gram, [shortfall - first, ones], [ones, first[0] - first])
+    means = (matmul(gram, ones[:, None])[:, 0] + matmul(ones[None], gram)[0] - gram.diagonal()) / size
+    add_outer_products(gram, [-means, ones], [ones, means.mean() - means])
     return gram
 
 

@@ -15,6 +15,9 @@ cdef struct Samples:
 cdef class SampleSet:
     cdef readonly object rows, norms, indices
     cdef Samples samples
+    cdef object rounded
+
+    cdef Matrix in_float32(self) except *
 
 
 cdef class Kernel:

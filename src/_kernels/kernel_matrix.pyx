@@ -2,9 +2,12 @@
 import numpy as np
 
 from facecore._kernels.matmul import matmul
+from facecore._kernels.symmetric import mirror
+
+from libc.string cimport memset
 
 from facecore._kernels.blas cimport gemv
-from facecore._kernels.dispatch cimport FLOAT64, LINEAR, POLY, RBF, SIGMOID
+from facecore._kernels.dispatch cimport FLOAT32, FLOAT64, LINEAR, POLY, RBF, SIGMOID
 from facecore._kernels.matrix cimport Scratch, dense, slot, view
 from facecore._kernels.pool cimport Job, ceil_div, even_block, workers_for
 
@@ -37,6 +40,11 @@ cdef class SampleSet:
 
     def __len__(self):
         return self.samples.count
+
+    cdef Matrix in_float32(self) except *:
+        if self.rounded is None:
+            self.rounded = self.rows.astype(np.float32)
+        return view(self.rounded)
 
     def take(self, which):
         if self.indices is None:
@@ -79,17 +87,28 @@ cdef class Kernel:
         job.tile = even_block(size, min(TILE, ceil_div(size, min(workers, 4))), 8)
         job.tiles = ceil_div(size, job.tile)
         job.run(job.tiles * job.tiles, workers, True)
+        mirror(out[:, :size])
         return out
 
-    def weighted_sum(self, SampleSet sources, const double[::1] weights, SampleSet targets):
-        """`weights @ K(sources, targets)`, without holding that matrix."""
+    def rough_error(self, SampleSet samples):
+        """About how far a kernel value can be off in a `rough` sum; infinite if there are none."""
+        if self.function.type != RBF or samples.indices is not None:
+            return np.inf
+        largest = samples.norms.max()
+        return 1e-7 * (1 + self.function.gamma * largest) if 1e-20 < largest < 1e20 else np.inf
+
+    def weighted_sum(self, SampleSet sources, const double[::1] weights, SampleSet targets,
+                     bint rough=False):
+        """`weights @ K(sources, targets)`, without holding that matrix; if `rough`, in float32."""
         if self.function.type == LINEAR and sources.indices is None:
             direction = matmul(np.asarray(weights)[None], sources.rows)
             return matmul(targets.rows, direction.T)[:, 0]
         cdef WeightedSum job = WeightedSum()
         cdef int workers = workers_for(sources.cost * len(sources) * len(targets))
         job.function, job.sources, job.targets = self.function, sources.samples, targets.samples
-        job.tile = even_block(len(targets), min(TILE, ceil_div(len(targets), workers)), 8)
+        job.tile = even_block(len(targets), min(TILE, ceil_div(len(targets), workers)), 16)
+        if rough and self.function.type == RBF and sources.indices is None:
+            job.rough_sources, job.rough_targets = sources.in_float32(), targets.in_float32()
         job.weights, job.tiles = weights, Scratch(workers, 8 * TILE * job.tile)
         job.out = out = np.zeros(len(targets))
         job.run(ceil_div(len(targets), job.tile), workers, True)
@@ -108,18 +127,13 @@ cdef class Square(Job):
             return
         cdef Samples a = subset(self.samples, row, self.tile)
         cdef Samples b = subset(self.samples, column, self.tile)
-        cdef double* out = <double*>self.out.data
-        cdef Py_ssize_t i, j, stride = self.out.stride
         kernel_block(&self.function, a, b, block(self.out, row, a.count, column, b.count))
-        if row < column:
-            for j in range(column, column + b.count):
-                for i in range(row, row + a.count):
-                    out[j * stride + i] = out[i * stride + j]
 
 
 cdef class WeightedSum(Job):
     cdef KernelFunction function
     cdef Samples sources, targets
+    cdef Matrix rough_sources, rough_targets
     cdef const double[::1] weights
     cdef double[::1] out
     cdef Py_ssize_t tile
@@ -131,8 +145,30 @@ cdef class WeightedSum(Job):
         cdef Matrix values
         while first < self.sources.count and not self.should_stop(worker):
             sources = subset(self.sources, first, TILE)
-            values = dense(slot(self.tiles, worker), FLOAT64, sources.count, targets.count)
-            kernel_block(&self.function, sources, targets, values)
-            gemv(1, transpose(values), <void*>&self.weights[first], 1, 1,
-                 &self.out[task * self.tile], 1)
+            if self.rough_sources.data:
+                self.add_roughly(first, task * self.tile, <float*>slot(self.tiles, worker))
+            else:
+                values = dense(slot(self.tiles, worker), FLOAT64, sources.count, targets.count)
+                kernel_block(&self.function, sources, targets, values)
+                gemv(1, transpose(values), <void*>&self.weights[first], 1, 1,
+                     &self.out[task * self.tile], 1)
             first += TILE
+
+    cdef void add_roughly(self, Py_ssize_t source, Py_ssize_t target, float* memory) noexcept nogil:
+        cdef Py_ssize_t features = self.rough_sources.columns, i
+        cdef Matrix a = block(self.rough_sources, source, TILE, 0, features)
+        cdef Matrix b = block(self.rough_targets, target, self.tile, 0, features)
+        cdef Matrix products = dense(memory, FLOAT32, a.rows, self.tile)
+        cdef float[TILE] norms
+        cdef float[TILE] sums
+        for i in range(self.tile):
+            norms[i], sums[i] = self.targets.norms[target + i] if i < b.rows else 0, 0
+        if b.rows < self.tile:
+            memset(memory, 0, 4 * a.rows * self.tile)
+        gemm(1, a, transpose(b), 0, block(products, 0, a.rows, 0, b.rows))
+        for i in range(a.rows):
+            active_loops().add_rough_rbf(memory + i * self.tile, self.tile, self.function.gamma,
+                                         self.sources.norms[source + i], norms,
+                                         self.weights[source + i], sums)
+        for i in range(b.rows):
+            self.out[target + i] += sums[i]

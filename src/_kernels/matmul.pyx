@@ -1,25 +1,30 @@
 """The general float product, tiled over the pool, with conversion and centring fused in."""
 import numpy as np
 
-from libc.string cimport memcpy
+from cython cimport floating
+from libc.string cimport memcpy, memset
 
 from facecore._kernels.blas cimport gemm, may_thread
-from facecore._kernels.dispatch cimport FLOAT32, FLOAT64, ElementType
+from facecore._kernels.dispatch cimport FLOAT32, FLOAT64, ElementType, active_loops
 from facecore._kernels.matrix cimport (
     Matrix,
     Scratch,
     as_type,
     block,
+    dense,
     item_size,
     needs_copy,
+    numpy_type,
     slot,
     stored_row,
+    transpose,
     view,
 )
-from facecore._kernels.pool cimport Job, ceil_div, even_block, workers_for
+from facecore._kernels.pool cimport Job, ceil_div, even_block, round_up, workers_for
 
 cdef enum:
     LARGEST_TILE = 512
+    THIN_SIZE = 32
     # A converted panel should still be in the level-2 cache when BLAS packs it.
     PANEL_BYTES = 400_000
 
@@ -29,6 +34,7 @@ cdef class Product(Job):
     cdef Matrix a, b, offset, out
     cdef Py_ssize_t tile_rows, tile_columns, part_depth, panel_depth
     cdef Py_ssize_t row_tiles, column_tiles, parts
+    cdef bint is_thin  # then `b` is ready for `thin_product`, and is never cut
     cdef Scratch a_panels, b_panels
 
     cdef int plan(self, int workers, ElementType type) except -1:
@@ -40,7 +46,7 @@ cdef class Product(Job):
             # Cutting the longest side repeats the least packing.
             if depth // self.parts > 8 * max(m // self.row_tiles, n // self.column_tiles):
                 self.parts *= 2
-            elif m // self.row_tiles > n // self.column_tiles:
+            elif self.is_thin or m // self.row_tiles > n // self.column_tiles:
                 self.row_tiles *= 2
             else:
                 self.column_tiles *= 2
@@ -72,9 +78,10 @@ cdef class Product(Job):
         for i in range(out.rows if is_offset else 0):
             memcpy(stored_row(out, i), block(self.offset, 0, 1, column, out.columns).data,
                    out.columns * item_size(out.type))
+        if self.is_thin:
+            memset(out.data, 0, out.rows * out.columns * item_size(out.type))
         while start < a.columns and not self.should_stop(worker):
-            gemm(
-                1,
+            self.add_panel(
                 as_type(block(a, 0, a.rows, start, self.panel_depth), out.type,
                         slot(self.a_panels, worker)),
                 as_type(block(b, start, self.panel_depth, 0, b.columns), out.type,
@@ -84,10 +91,55 @@ cdef class Product(Job):
             )
             start += self.panel_depth
 
+    cdef void add_panel(self, Matrix a, Matrix b, bint keep, Matrix out) noexcept nogil:
+        if not self.is_thin:
+            gemm(1, a, b, keep, out)
+            return
+        active_loops().thin_product(
+            out.type, a.data, 1 if a.transposed else a.stride, a.stride if a.transposed else 1,
+            a.rows, a.columns, b.data, b.columns, out.data,
+        )
+
+    cdef multiply(self, ElementType type):
+        cdef Py_ssize_t m = self.a.rows, n = self.b.columns, depth = self.a.columns
+        # A thin product is bound by reading its larger operand.
+        cdef int workers = workers_for(<double>max(m, 4) * max(n, 4) * depth)
+        self.plan(workers, type)
+        out = np.empty((self.parts * m, n), numpy_type(type))
+        self.out = view(out)
+        self.run(self.row_tiles * self.column_tiles * self.parts, workers,
+                 not self.is_thin and may_thread(<double>m * n * depth))
+        return out if self.parts == 1 else out.reshape(self.parts, m, n).sum(axis=0)
+
+
+cdef thin_product(Matrix large, Matrix thin, ElementType type):
+    cdef Py_ssize_t width = round_up(thin.columns, active_loops().vector_bytes // item_size(type))
+    cdef Product job = Product()
+    # Scratch is aligned, which matters for the operand that every tile loads.
+    cdef Scratch padded = Scratch(1, thin.rows * width * item_size(type))
+    cdef Scratch converted = Scratch(1, needs_copy(thin, type) * thin.rows * thin.columns * 8)
+    job.a, job.b, job.is_thin = large, dense(padded.start, type, thin.rows, width), True
+    thin = as_type(thin, type, converted.start)
+    if type == FLOAT32:
+        pad(thin, <float*>padded.start, width)
+    else:
+        pad(thin, <double*>padded.start, width)
+    return job.multiply(type)[:, :thin.columns]
+
+
+cdef void pad(Matrix source, floating* out, Py_ssize_t width) noexcept:
+    cdef Py_ssize_t row_step = 1 if source.transposed else source.stride, row, column
+    cdef Py_ssize_t column_step = source.stride if source.transposed else 1
+    memset(out, 0, source.rows * width * sizeof(floating))
+    for row in range(source.rows):
+        for column in range(source.columns):
+            out[row * width + column] = (<floating*>source.data)[row * row_step + column * column_step]
+
 
 def matmul(a, b, dtype=np.float64, offset=None):
     """`a @ b + offset` in `dtype`. An operand may be of any type, transposed or `Centered`."""
     cdef Product job = Product()
+    cdef ElementType type = FLOAT32 if dtype == np.float32 else FLOAT64
     job.a, job.b = view(a), view(b)
     cdef Py_ssize_t m = job.a.rows, n = job.b.columns, depth = job.a.columns
     if depth != job.b.rows:
@@ -97,10 +149,8 @@ def matmul(a, b, dtype=np.float64, offset=None):
     if offset is not None:
         offset = np.ascontiguousarray(offset, dtype).reshape(1, n)
         job.offset = view(offset)
-    # A thin product is bound by reading its larger operand.
-    cdef int workers = workers_for(<double>max(m, 4) * max(n, 4) * depth)
-    job.plan(workers, FLOAT32 if dtype == np.float32 else FLOAT64)
-    out = np.empty((job.parts * m, n), dtype)
-    job.out = view(out)
-    job.run(job.row_tiles * job.column_tiles * job.parts, workers, may_thread(<double>m * n * depth))
-    return out if job.parts == 1 else out.reshape(job.parts, m, n).sum(axis=0)
+    elif 1 < min(m, n) <= THIN_SIZE and min(max(m, n), depth) >= 4 * THIN_SIZE:
+        if n <= m:
+            return np.ascontiguousarray(thin_product(job.a, job.b, type))
+        return np.ascontiguousarray(thin_product(transpose(job.b), transpose(job.a), type).T)
+    return job.multiply(type)

@@ -234,7 +234,7 @@ cdef int check_target(Matrix source, out) except -1:
     return 0
 
 
-def add_float_product(out, rows, dtype, Py_ssize_t deepest=2048):
+def add_float_product(out, rows, dtype, Py_ssize_t deepest=4096):
     """Add `rows @ rows.T`, computed in `dtype`, to the upper triangle of `out`."""
     cdef FloatProduct job = FloatProduct()
     job.source, job.type = view(rows), FLOAT32 if dtype == np.float32 else FLOAT64
@@ -254,40 +254,54 @@ def add_byte_product(out, rows):
     check_target(job.source, out)
     if job.source.type != UINT8 or not job.loops.values_per_word:
         raise TypeError("Expected uint8, and an instruction set that multiplies it.")
-    job.accumulate(out, 288, 1024 * job.loops.values_per_word, False)
+    job.accumulate(out, 288, 2048 * job.loops.values_per_word, False)
 
 
 cdef enum:
-    MIRROR_TILE = 32
+    BAND_ROWS = 64
 
 
 cdef class OuterProducts(Job):
     cdef double[:, ::1] out
     cdef const double[:, ::1] left, right
-    cdef bint mirror
 
     cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
-        cdef Py_ssize_t size = self.out.shape[0], first = task * MIRROR_TILE, i, j, term
-        cdef Py_ssize_t last = min(first + MIRROR_TILE, size)
-        cdef double* out = &self.out[0, 0]
+        cdef Py_ssize_t size = self.out.shape[0], i, j, term
+        cdef double* out
         cdef const double* right
         cdef double factor
-        for i in range(first, last):
+        for i in range(task * BAND_ROWS, min((task + 1) * BAND_ROWS, size)):
             for term in range(self.left.shape[0]):
-                factor, right = self.left[term, i], &self.right[term, 0]
+                out, factor, right = &self.out[i, 0], self.left[term, i], &self.right[term, 0]
                 for j in range(i, size):
-                    out[i * size + j] += factor * right[j]
-        if self.mirror:
-            for j in range(first + 1, size):
-                for i in range(first, min(last, j)):
-                    out[j * size + i] = out[i * size + j]
+                    out[j] += factor * right[j]
 
 
-def add_outer_products(out, left, right, bint mirror=False):
-    """Add each left[t] ⊗ right[t] in turn to the upper triangle; `mirror` then copies it below."""
+def add_outer_products(out, left, right):
+    """Add each left[t] ⊗ right[t] in turn to the upper triangle of `out`."""
     cdef OuterProducts job = OuterProducts()
     size = len(out)
-    job.out, job.mirror = out, mirror
+    job.out = out
     job.left = np.array(left, np.float64).reshape(len(left), size)
     job.right = np.array(right, np.float64).reshape(len(left), size)
-    job.run(ceil_div(size, MIRROR_TILE), workers_for(16.0 * size * size))
+    job.run(ceil_div(size, BAND_ROWS), workers_for(4.0 * size * size))
+
+
+cdef class Mirror(Job):
+    cdef Matrix matrix
+
+    cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
+        cdef double* values = <double*>self.matrix.data
+        cdef Py_ssize_t stride = self.matrix.stride, first = task * BAND_ROWS, tile, i, j
+        for tile in range(task + 1):
+            for i in range(first, min(first + BAND_ROWS, self.matrix.rows)):
+                for j in range(tile * BAND_ROWS, min((tile + 1) * BAND_ROWS, i)):
+                    values[i * stride + j] = values[j * stride + i]
+
+
+def mirror(matrix):
+    """Copy the upper triangle of a float64 matrix to the lower."""
+    cdef Mirror job = Mirror()
+    job.matrix = view(matrix)
+    check_target(job.matrix, matrix)
+    job.run(ceil_div(len(matrix), BAND_ROWS), workers_for(8.0 * matrix.size))

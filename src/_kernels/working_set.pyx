@@ -2,7 +2,8 @@
 
 Each round takes the samples that violate optimality most, solves their small problem by SMO, and
 updates every gradient by one fused product. Samples that are stuck at a bound are set aside until
-the rest have converged.
+the rest have converged. A problem that proves hard gets larger working sets and, where that is
+precise enough, float32 updates; its gradients are then computed afresh in float64 to finish.
 """
 import numpy as np
 
@@ -23,6 +24,12 @@ from facecore._kernels.smo cimport Outcome, RowCache, intercept_of, is_resolved,
 
 cdef enum:
     WORKING_SET = 256
+    LARGE_WORKING_SET = 1024
+    # Of a kernel value in memory, in the units of SampleSet.cost.
+    LOOKUP_COST = 64
+    STORE_COST = 100
+
+cdef enum:  # the rows of a state
     WEIGHT = 0
     GRADIENT = 1
     LOW = 2
@@ -104,19 +111,34 @@ def solve_by_plain_smo(Kernel kernel, SampleSet samples, signed_bounds, double t
 
 cdef class WorkingSets:
     cdef Kernel kernel
-    cdef double tolerance, cache_bytes
-    cdef Py_ssize_t iterations, max_iterations
-    cdef bint shrinking, stuck
+    cdef object random
+    cdef double cache_bytes
+    cdef Py_ssize_t iterations, max_iterations, rows_until_hard
+    cdef bint shrinking, stuck, may_be_rough, was_rough
+
+    cdef double solve(self, SampleSet samples, state, double tolerance) except? -1:
+        """Optimise `state` in place, and return the gap that is left."""
+        largest_bound = (state[HIGH] - state[LOW]).max()
+        self.may_be_rough = 10 * largest_bound * self.kernel.rough_error(samples) < tolerance
+        self.rows_until_hard = len(samples)
+        gap = self.improve(samples, state, tolerance)
+        if not self.was_rough:
+            return gap
+        support = np.flatnonzero(state[WEIGHT])
+        state[GRADIENT] = np.sign(state[LOW] + state[HIGH]) - self.kernel.weighted_sum(
+            samples.take(support), state[WEIGHT, support], samples
+        )
+        self.may_be_rough = self.stuck = False
+        return self.improve(samples, state, tolerance)
 
     cdef improve(self, SampleSet samples, state, double tolerance):
-        """Optimise `state` in place until its gap is under `tolerance`, which is returned."""
-        cdef double gap, spent = 0
-        cdef Py_ssize_t size = len(samples), rounds = 0
+        cdef double gap
+        cdef Py_ssize_t size = len(samples), rounds = 0, rows = 0
         chosen = np.empty(0, np.intp)
-        weight, gradient = state[WEIGHT], state[GRADIENT]
+        weight, gradient, low, high, _ = state
         while True:
-            rising = np.where(weight < state[HIGH], gradient, -np.inf)
-            falling = np.where(weight > state[LOW], gradient, np.inf)
+            rising = np.where(weight < high, gradient, -np.inf)
+            falling = np.where(weight > low, gradient, np.inf)
             highest, lowest = rising.max(), falling.min()
             gap = highest - lowest
             if self.stuck or not gap >= tolerance:
@@ -124,16 +146,38 @@ cdef class WorkingSets:
             rounds += 1
             if self.shrinking and rounds > 2 and size > 2 * WORKING_SET:
                 active = np.flatnonzero((rising >= lowest) | (falling <= highest))
-                if len(active) < 0.6 * size:
+                if len(active) < 0.7 * size:
                     self.improve_part(samples, state, active, max(tolerance, gap / 50))
                     continue
-            # Once rows on demand have cost half as much as the whole matrix, compute that.
-            if (samples.cost > 100 and spent > size / 4.0
-                    and 8.0 * size * size <= self.cache_bytes and not self.kernel.is_linear):
+            # Once a stored matrix would have saved half of what it costs, compute it.
+            saved, cost = rows * (samples.cost - LOOKUP_COST), size * (samples.cost / 2 + STORE_COST)
+            if 2 * saved > cost and 8.0 * size * size <= self.cache_bytes and not self.kernel.is_linear:
                 samples = SampleSet(self.kernel.matrix(samples), np.arange(size))
-            chosen = choose(rising, falling, chosen)
-            spent += self.solve_round(samples, state, chosen, max(tolerance, gap / 10))
-            chosen = chosen[(weight[chosen] > state[LOW, chosen]) & (weight[chosen] < state[HIGH, chosen])]
+            still_free = chosen[(weight[chosen] > low[chosen]) & (weight[chosen] < high[chosen])]
+            chosen = self.choose(rising, falling, still_free)
+            rows += self.solve_round(samples, state, chosen, max(tolerance, gap / 3))
+
+    cdef choose(self, rising, falling, still_free):
+        """The worst violators on either side, and some free samples of the last round.
+
+        Keeping those stops the rounds from zigzagging between two sets.
+        """
+        cdef bint is_hard = self.rows_until_hard < 0 and not self.kernel.is_linear
+        cdef Py_ssize_t size = WORKING_SET
+        if is_hard:
+            size = max(WORKING_SET, min(LARGE_WORKING_SET, len(rising) // 4))
+        if len(rising) <= 2 * size:
+            return np.arange(len(rising))
+        kept = self.random.permutation(still_free)[:size // 2]
+        cdef Py_ssize_t each = (size - len(kept)) // 2
+        return np.unique(np.concatenate([
+            kept, np.argpartition(-rising, each)[:each], np.argpartition(falling, each)[:each]
+        ]))
+
+    cdef effect(self, SampleSet moved, change, SampleSet targets):
+        cdef bint rough = self.may_be_rough and self.rows_until_hard < 0 and moved.indices is None
+        self.was_rough |= rough
+        return self.kernel.weighted_sum(moved, change, targets, rough)
 
     cdef improve_part(self, SampleSet samples, state, active, double tolerance):
         part = np.ascontiguousarray(state[:, active])
@@ -143,7 +187,7 @@ cdef class WorkingSets:
         moved = np.flatnonzero(change)
         state[:, active] = part
         if len(moved):
-            state[GRADIENT, resting] -= self.kernel.weighted_sum(
+            state[GRADIENT, resting] -= self.effect(
                 samples.take(active[moved]), change[moved], samples.take(resting)
             )
 
@@ -160,22 +204,9 @@ cdef class WorkingSets:
         self.stuck = not len(moved) or self.iterations >= self.max_iterations
         if len(moved):
             state[WEIGHT, chosen] = after
-            state[GRADIENT] -= self.kernel.weighted_sum(members.take(moved), change[moved], samples)
+            state[GRADIENT] -= self.effect(members.take(moved), change[moved], samples)
+        self.rows_until_hard -= len(moved)
         return len(moved)
-
-
-cdef choose(rising, falling, still_free):
-    """The worst violators on either side, and some free samples of the last round.
-
-    Keeping those stops the rounds from zigzagging between two sets.
-    """
-    if len(rising) <= 2 * WORKING_SET:
-        return np.arange(len(rising))
-    kept = still_free[:WORKING_SET // 2]
-    cdef Py_ssize_t each = (WORKING_SET - len(kept)) // 2
-    return np.unique(np.concatenate([
-        kept, np.argpartition(-rising, each)[:each], np.argpartition(falling, each)[:each]
-    ]))
 
 
 def solve_by_working_sets(Kernel kernel, SampleSet samples, signed_bounds, double tolerance,
@@ -183,8 +214,8 @@ def solve_by_working_sets(Kernel kernel, SampleSet samples, signed_bounds, doubl
     """As `solve_by_plain_smo`."""
     cdef WorkingSets solver = WorkingSets()
     solver.kernel, solver.cache_bytes, solver.shrinking = kernel, cache_bytes, shrinking
-    solver.max_iterations = max_iterations
+    solver.max_iterations, solver.random = max_iterations, np.random.default_rng(0)
     state = initial_state(kernel, samples, signed_bounds)
     with np.errstate(all="ignore"):  # an overflowing kernel shows in the intercept
-        gap = solver.improve(samples, state, tolerance)
-    return result(state, solver.iterations, gap < tolerance, tolerance)
+        converged = solver.solve(samples, state, tolerance) < tolerance
+        return result(state, solver.iterations, converged, tolerance)

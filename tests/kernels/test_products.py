@@ -21,7 +21,7 @@ sizes = st.integers(1, 150)
 def test_gram_matrix(shape, dtype, tolerance):
     rows = random_rows(shape, dtype)
     exact = centered(rows)
-    assert_close(gram_matrix(rows, column_means(rows), dtype), exact @ exact.T, tolerance)
+    assert_close(gram_matrix(rows, column_means(rows), dtype), np.triu(exact @ exact.T), tolerance)
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), CASES)
@@ -38,7 +38,7 @@ def test_long_extreme_bytes_neither_overflow_nor_cancel(extreme):
     rows = np.full((5, 140_001), extreme, np.uint8)
     rows[np.arange(5), np.arange(5)] ^= 1
     exact = centered(rows)
-    assert_close(gram_matrix(rows, column_means(rows), np.float32), exact @ exact.T, 1e-13)
+    assert_close(gram_matrix(rows, column_means(rows), np.float32), np.triu(exact @ exact.T), 1e-13)
     tall, scatter = np.ascontiguousarray(rows.T), np.zeros((5, 5))
     add_scatter(scatter, tall, column_means(tall), np.float32)
     assert_close(np.triu(scatter), np.triu(centered(tall).T @ centered(tall)), 1e-10)

@@ -21,6 +21,15 @@ def test_kernel_values(kernel, size):
     assert_close(Kernel(*kernel).weighted_sum(samples, weights, samples), weights @ expected, 1e-11)
 
 
+@pytest.mark.parametrize("size", [1, 13, 301])
+def test_rough_sums_are_within_their_stated_error(size):
+    rows, weights, kernel = random_rows((size, 7)), np.ones(size), Kernel("rbf", 2)
+    samples = SampleSet(rows)
+    rough = kernel.weighted_sum(samples, weights, samples, rough=True)
+    expected = weights @ reference.kernel(rows, rows, "rbf", 2)
+    assert_allclose(rough, expected, rtol=0, atol=10 * size * kernel.rough_error(samples))
+
+
 def pairs_of(model, y):
     """Each pair's samples, their signs, signed weights and intercept."""
     weights = np.zeros((len(model.classes_) - 1, len(y)))

@@ -88,21 +88,11 @@ static void magnitudes(const float *restrict parts, ptrdiff_t size, float sign, 
 
 static void transpose(const float *source, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t stride,
                       float *out, ptrdiff_t out_stride) {
-    typedef float Four __attribute__((vector_size(16)));
     const ptrdiff_t whole_rows = rows / 4 * 4;
     for (ptrdiff_t row = 0; row < whole_rows; row += 4)
-        for (ptrdiff_t column = 0; column < columns; column += 4) {
-            const float *from = source + row * stride + column;
-            float *to = out + column * out_stride + row;
-            Four a = LOAD(Four, from), b = LOAD(Four, from + stride);
-            Four c = LOAD(Four, from + 2 * stride), d = LOAD(Four, from + 3 * stride);
-            Four ab_low = {a[0], b[0], a[1], b[1]}, ab_high = {a[2], b[2], a[3], b[3]};
-            Four cd_low = {c[0], d[0], c[1], d[1]}, cd_high = {c[2], d[2], c[3], d[3]};
-            STORE(to, ((Four){ab_low[0], ab_low[1], cd_low[0], cd_low[1]}));
-            STORE(to + out_stride, ((Four){ab_low[2], ab_low[3], cd_low[2], cd_low[3]}));
-            STORE(to + 2 * out_stride, ((Four){ab_high[0], ab_high[1], cd_high[0], cd_high[1]}));
-            STORE(to + 3 * out_stride, ((Four){ab_high[2], ab_high[3], cd_high[2], cd_high[3]}));
-        }
+        for (ptrdiff_t column = 0; column < columns; column += 4)
+            transpose_words(source + row * stride + column, 4 * stride,
+                            out + column * out_stride + row, 4 * out_stride);
     for (ptrdiff_t row = whole_rows; row < rows; row++)
         for (ptrdiff_t column = 0; column < columns; column++)
             out[column * out_stride + row] = source[row * stride + column];

@@ -59,6 +59,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    int vector_bytes;
     /* Pixels in a word of `multiply`: 4 bytes, 2 shorts, or 0 where BLAS does better. */
     int values_per_word;
     /* Probe codes of `screen` lie within +-probe_range and are stored plus probe_range + 1. */
@@ -95,10 +96,17 @@ typedef struct {
                         ptrdiff_t columns, const double *origin, double *sums);
     /* The largest magnitude among floats, or NaN if there is one. */
     double (*peak)(const void *source, ElementType type, ptrdiff_t size);
+    /* out += left x right, where `right` and `out` are contiguous and whole vectors wide. */
+    void (*thin_product)(ElementType type, const void *left, ptrdiff_t row_stride,
+                         ptrdiff_t depth_stride, ptrdiff_t rows, ptrdiff_t depth, const void *right,
+                         ptrdiff_t width, void *out);
 
     /* Turn one sample's dot products into kernel values. The norms are squared. */
     void (*apply_kernel)(const KernelFunction *kernel, double *products, ptrdiff_t size,
                          double norm, const double *other_norms);
+    /* sums += weight * the RBF kernel values, in float32. `size` is a multiple of 16. */
+    void (*add_rough_rbf)(const float *products, ptrdiff_t size, float gamma, float norm,
+                          const float *other_norms, float weight, float *sums);
     /* gradient -= step * (first - second); then the index of the largest gradient whose weight
      * can rise, or -1. */
     ptrdiff_t (*step_and_pick_rising)(const Dual *dual, const double *first, const double *second,

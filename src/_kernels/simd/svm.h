@@ -112,3 +112,12 @@ static void vote(const double *restrict own, const double *restrict other, doubl
         second[size + i] -= decision;
     }
 }
+
+static void add_rough_rbf(const float *products, ptrdiff_t size, float gamma, float norm,
+                          const float *other_norms, float weight, float *sums) {
+    for (ptrdiff_t i = 0; i < size; i += FLOAT_LANES) {
+        Floats squared = norm + LOAD(Floats, other_norms + i) - 2 * LOAD(Floats, products + i);
+        Floats value = exp_floats(choose_floats(gamma * squared < 40, -gamma * squared, splat_float(-40)));
+        STORE(sums + i, fma_floats(value, splat_float(weight), LOAD(Floats, sums + i)));
+    }
+}

@@ -6,6 +6,12 @@
 #define STORE(target, vector) \
     do { __typeof__(vector) stored = (vector); memcpy(target, &stored, sizeof stored); } while (0)
 
+#ifdef __clang__
+#define SHUFFLE __builtin_shufflevector
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__(a)){__VA_ARGS__})
+#endif
+
 INLINE Doubles splat(double value) { return value - (Doubles){0}; }
 INLINE Floats splat_float(float value) { return value - (Floats){0}; }
 INLINE Doubles magnitude(Doubles values) { return (Doubles)((Longs)values & INT64_MAX); }
@@ -28,6 +34,21 @@ INLINE double element(const void *source, ElementType type, ptrdiff_t index) {
     return type == UINT8     ? ((const uint8_t *)source)[index]
            : type == FLOAT32 ? ((const float *)source)[index]
                              : ((const double *)source)[index];
+}
+
+/* Four rows of four 32-bit words. The strides are in bytes. */
+INLINE void transpose_words(const void *source, ptrdiff_t stride, void *out, ptrdiff_t out_stride) {
+    typedef int32_t Four __attribute__((vector_size(16)));
+    const char *from = source;
+    char *to = out;
+    Four a = LOAD(Four, from), b = LOAD(Four, from + stride);
+    Four c = LOAD(Four, from + 2 * stride), d = LOAD(Four, from + 3 * stride);
+    Four ab_low = SHUFFLE(a, b, 0, 4, 1, 5), ab_high = SHUFFLE(a, b, 2, 6, 3, 7);
+    Four cd_low = SHUFFLE(c, d, 0, 4, 1, 5), cd_high = SHUFFLE(c, d, 2, 6, 3, 7);
+    STORE(to, SHUFFLE(ab_low, cd_low, 0, 1, 4, 5));
+    STORE(to + out_stride, SHUFFLE(ab_low, cd_low, 2, 3, 6, 7));
+    STORE(to + 2 * out_stride, SHUFFLE(ab_high, cd_high, 0, 1, 4, 5));
+    STORE(to + 3 * out_stride, SHUFFLE(ab_high, cd_high, 2, 3, 6, 7));
 }
 
 #ifndef max_doubles

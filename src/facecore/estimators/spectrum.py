@@ -10,7 +10,7 @@ import numpy as np
 from facecore._kernels.eigen import dense_eigenpairs
 from facecore._kernels.lanczos import lanczos_eigenpairs
 from facecore._kernels.matmul import matmul
-from facecore._kernels.symmetric import add_outer_products
+from facecore._kernels.symmetric import mirror
 from facecore.core.validation import Array
 
 _EPSILON = float(np.finfo(np.float64).eps)
@@ -63,7 +63,7 @@ class Request:
         """Reads the upper triangle of `matrix`, and overwrites it."""
         size, trace = len(matrix), check_variance(float(np.trace(matrix)))
         if self.solver == "lanczos" or (self.solver == "auto" and size >= _SMALLEST_FOR_LANCZOS):
-            add_outer_products(matrix, [], [], mirror=True)
+            mirror(matrix)
             budget = size if self.solver == "lanczos" else size // 2
             width = 8 if size < 1500 else 16
             found = self.of_operator(
