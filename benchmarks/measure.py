@@ -1,14 +1,14 @@
 """Times one library's contenders with pytest-benchmark. `python -m benchmarks` runs it for each."""
 
-import ctypes
-import re
 from functools import lru_cache
 from pathlib import Path
-from time import perf_counter, sleep
+from time import sleep
 
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
+
+from benchmarks.memory import first_call
 
 _SECONDS_A_CASE = 1.0
 
@@ -16,19 +16,6 @@ _SECONDS_A_CASE = 1.0
 @lru_cache(maxsize=1)
 def _inputs(make):
     return make()
-
-
-def resident_mb(field):
-    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
-
-
-def first_call(call):
-    """The result, the seconds, and the peak of resident memory above where it began (Linux)."""
-    ctypes.CDLL(None).malloc_trim(0)
-    Path("/proc/self/clear_refs").write_text("5")
-    before, start = resident_mb("VmRSS"), perf_counter()
-    result = call()
-    return result, perf_counter() - start, resident_mb("VmHWM") - before
 
 
 def test_contender(benchmark, case, contender, request):

@@ -25,6 +25,13 @@ def _fastest(timings, name):
     return min(peers, key=lambda each: (not each.agrees, each.seconds), default=None)
 
 
+def print_rows(header, rows):
+    """A Markdown table."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    for cells in (header, ["-" * width for width in widths], *rows):
+        print("|", " | ".join(map(str.ljust, cells, widths)), "|")
+
+
 def print_table(cases, results, by_ratio):
     """`results` holds each case's timings, facecore's first."""
     rows = []
@@ -52,11 +59,7 @@ def print_table(cases, results, by_ratio):
                 ]
                 rows.append((ratio, cells))
     header = ["Case", "ms", "MB", "Peer", "Peer ms", "Peer MB", "Ratio", "Target", "Note"]
-    table = [header, *(cells for _, cells in (sorted(rows) if by_ratio else rows))]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    table.insert(1, ["-" * width for width in widths])
-    for cells in table:
-        print("|", " | ".join(map(str.ljust, cells, widths)), "|")
+    print_rows(header, [cells for _, cells in (sorted(rows) if by_ratio else rows)])
     if by_ratio and rows:
         any_peer = [
             min(each.seconds for each in peers) / ours.seconds

@@ -92,7 +92,7 @@ def _svc(draw):
     for index in range(18):
         c, size, d, probes = draw.sizes(
             (2, 2) if index % 3 == 0 else (3, 1000), (3, 10_000), (2, 1000), (1, 3000),
-            such_that=lambda c, s, d, m: 60 < c * s and (c * s) ** 2 * (d + 30) < 1e10 and c * c * s * m < 2e9,
+            such_that=lambda c, s, d, m: c * s > 60 and (c * s) ** 2 * (d + 30) < 1e10 and c * c * s * m < 2e9,
         )  # fmt: skip
         options = {
             "kernel": draw.choice("rbf", "rbf", "linear", "poly", "sigmoid"),

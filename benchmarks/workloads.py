@@ -34,11 +34,11 @@ def pixels(name):
     return images.reshape(len(images), -1)
 
 
-def crops(count, side):
+def crops(count, side, seed=0):
     images = faces("yaleb")[0]
     windows = np.lib.stride_tricks.sliding_window_view(images, (side, side), axis=(1, 2))
     return windows[
-        tuple(np.random.default_rng(0).integers(0, windows.shape[:3], (count, 3)).T)
+        tuple(np.random.default_rng(seed).integers(0, windows.shape[:3], (count, 3)).T)
     ].reshape(count, -1)
 
 

@@ -1,7 +1,7 @@
 # The only cimports from SciPy. BLAS is column-major, so it sees each of our matrices transposed.
 # Callers pass blocks whose sizes fit an int, and `view` has checked the strides.
-from scipy.linalg.cython_blas cimport dgemm, dgemv, dsyr2k, dsyrk, sgemm, sgemv, ssyrk
-from scipy.linalg.cython_lapack cimport dlatrd, dormtr, dstedc, dsytrd
+from scipy.linalg.cython_blas cimport ddot, dgemm, dgemv, dsyr2k, dsyrk, sgemm, sgemv, ssyrk
+from scipy.linalg.cython_lapack cimport dlarfg, dlatrd, dormtr, dstedc
 
 from facecore._kernels.dispatch cimport FLOAT32
 from facecore._kernels.matrix cimport Matrix, transpose

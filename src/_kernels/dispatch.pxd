@@ -7,6 +7,8 @@ cdef extern from "simd/loops.h" nogil:
         GROUP_LANES
         STEP_BYTES
         PLANE_PADDING
+        EIGEN_PADDING
+        BISECTION_BATCH
         SMO_PADDING
         SMO_MAX_SIZE
         MAX_LEVELS
@@ -87,6 +89,9 @@ cdef extern from "simd/loops.h" nogil:
         double (*peak)(const void*, ElementType, ptrdiff_t) nogil
         void (*thin_product)(ElementType, const void*, ptrdiff_t, ptrdiff_t, ptrdiff_t, ptrdiff_t,
                              const void*, ptrdiff_t, void*) nogil
+        void (*update_and_multiply)(double*, ptrdiff_t, ptrdiff_t, const double*, const double*,
+                                    const double*, double*) nogil
+        void (*bisect)(const double*, const double*, ptrdiff_t, ptrdiff_t, double*) nogil
         void (*apply_kernel)(const KernelFunction*, double*, ptrdiff_t, double,
                              const double*) nogil
         void (*add_rough_rbf)(const float*, ptrdiff_t, float, float, const float*, float,

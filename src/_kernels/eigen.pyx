@@ -1,16 +1,24 @@
-"""The dense symmetric eigensolver: LAPACK's dsyevd, taken in its stages.
+"""The dense symmetric eigensolver: reduce to tridiagonal form, solve that, and transform back.
 
-That lets Ctrl-C in between the stages and spends the last one on the wanted vectors only.
+These are the stages of LAPACK's dsyevd. Taking them apart lets Ctrl-C in between, and spends the
+last two on the wanted vectors only.
 """
 import numpy as np
 
 from facecore._kernels.blas_threads import limit_blas
+from facecore._kernels.tridiagonal import tridiagonal_eigenpairs
 
-from facecore._kernels.blas cimport dlatrd, dormtr, dstedc, dsyr2k, dsytrd
-from facecore._kernels.pool cimport check_interrupt, workers_for
+from libc.string cimport memcpy, memset
+
+from facecore._kernels.blas cimport ddot, dlarfg, dlatrd, dormtr, dsyr2k
+from facecore._kernels.dispatch cimport EIGEN_PADDING, active_loops
+from facecore._kernels.matrix cimport Scratch
+from facecore._kernels.pool cimport check_interrupt, round_up, workers_for
 
 cdef enum:
     PANEL = 32
+    # Up to this size the matrix stays in cache, and blocking only adds work.
+    UNBLOCKED_SIZE = 600
     # BLAS threads spin for long after a call, which only a large problem repays.
     THREADED_SIZE = 700
 
@@ -18,45 +26,67 @@ LARGEST_SIZE = 32_766  # LAPACK counts its workspace in 32 bits
 
 
 cdef int tridiagonalise(double[:, ::1] matrix, double[::1] diagonal, double[::1] beside,
-                        double[::1] reflectors) except -1:
-    cdef int size = len(matrix), rest = size, panel = PANEL, done = 0, trailing, info, i
-    cdef int work_size = size * PANEL
-    cdef double[::1] work = np.empty(work_size)
+                        double[::1] factors) except -1:
+    """As dsytrd: row i is left holding Householder vector i, whose factor is factors[i]."""
+    cdef int size = len(matrix), rest = size, panel = PANEL, done = 0, trailing, i
+    cdef double[::1] work = np.empty(size * PANEL)
     cdef double minus_one = -1, one = 1
-    while rest > 8 * PANEL:
+    while rest > UNBLOCKED_SIZE:
         check_interrupt()
         trailing = rest - PANEL
         with nogil:
-            dlatrd("L", &rest, &panel, &matrix[done, done], &size, &beside[done],
-                   &reflectors[done], &work[0], &size)
+            dlatrd("L", &rest, &panel, &matrix[done, done], &size, &beside[done], &factors[done],
+                   &work[0], &size)
             dsyr2k("L", "N", &trailing, &panel, &minus_one, &matrix[done, done + PANEL], &size,
                    &work[PANEL], &size, &one, &matrix[done + PANEL, done + PANEL], &size)
         for i in range(done, done + PANEL):
             diagonal[i] = matrix[i, i]
         done, rest = done + PANEL, trailing
+    cdef Py_ssize_t padded = round_up(rest, EIGEN_PADDING)
+    cdef Scratch scratch = Scratch(padded + 4, 8 * (padded + EIGEN_PADDING))
     with nogil:
-        dsytrd("L", &rest, &matrix[done, done], &size, &diagonal[done], &beside[done],
-               &reflectors[done], &work[0], &work_size, &info)
+        reduce_unblocked(&matrix[done, done], size, rest, <double*>scratch.start, &diagonal[done],
+                         &beside[done], &factors[done])
     return 0
 
 
-cdef object tridiagonal_vectors(double[::1] diagonal, double[::1] beside):
-    """The eigenvectors as rows; `diagonal` becomes the eigenvalues, ascending."""
-    cdef int size = len(diagonal), info
-    cdef int work_size = size * size + 4 * size + 1, index_size = 5 * size + 3
-    cdef double[::1] work = np.empty(work_size)
-    cdef int[::1] indices = np.empty(index_size, np.intc)
-    vectors = np.empty((size, size))
-    cdef double[:, ::1] out = vectors
-    with nogil:
-        dstedc("I", &size, &diagonal[0], &beside[0], &out[0, 0], &size, &work[0], &work_size,
-               &indices[0], &index_size, &info)
-    if info:
-        raise np.linalg.LinAlgError(f"The eigenvalues did not converge (LAPACK code {info}).")
-    return vectors
+cdef void reduce_unblocked(double* matrix, Py_ssize_t stride, int size, double* work,
+                           double* diagonal, double* beside, double* factors) noexcept nogil:
+    """Each step's update, A -= v wᵀ + w vᵀ, is put off until the next step's pass over A."""
+    cdef Py_ssize_t padded = round_up(size, EIGEN_PADDING), step = padded + EIGEN_PADDING, i, j
+    cdef double* v = work + padded * step
+    cdef double* w = v + step
+    cdef double* u = w + step
+    cdef double* y = u + step
+    cdef double* row
+    cdef double correction
+    cdef int length, one = 1
+    memset(work, 0, 8 * (padded + 4) * step)
+    for i in range(size):
+        memcpy(work + i * step + i, matrix + i * stride + i, 8 * (size - i))
+        for j in range(i - i % EIGEN_PADDING, i):
+            work[i * step + j] = matrix[j * stride + i]
+    for i in range(size):
+        row, length = matrix + i * stride, size - i - 1
+        for j in range(i, size):
+            row[j] = work[i * step + j] - v[i] * w[j] - w[i] * v[j]
+        diagonal[i] = row[i]
+        if not length:
+            return
+        dlarfg(&length, row + i + 1, row + min(i + 2, size - 1), &one, factors + i)
+        memset(u, 0, 8 * (i + 1))
+        memcpy(u + i + 1, row + i + 1, 8 * length)
+        beside[i], u[i + 1] = row[i + 1], 1
+        memset(y, 0, 8 * padded)
+        active_loops().update_and_multiply(work, padded, i + 1, v, w, u, y)
+        correction = factors[i] / 2 * ddot(&length, y + i + 1, &one, u + i + 1, &one)
+        memset(y, 0, 8 * (i + 1))
+        for j in range(i + 1, size):
+            y[j] = factors[i] * (y[j] - correction * u[j])
+        v, w, u, y = u, y, v, w
 
 
-cdef int back_transform(double[:, ::1] matrix, double[::1] reflectors,
+cdef int back_transform(double[:, ::1] matrix, double[::1] factors,
                         double[:, ::1] vectors) except -1:
     cdef int size = len(matrix), batch = <int>max(64, min(size, 2e10 / size / size))
     cdef int work_size = 64 * (batch + 65), start, count, info
@@ -65,25 +95,23 @@ cdef int back_transform(double[:, ::1] matrix, double[::1] reflectors,
         check_interrupt()
         count = min(batch, len(vectors) - start)
         with nogil:
-            dormtr("L", "L", "N", &size, &count, &matrix[0, 0], &size, &reflectors[0],
+            dormtr("L", "L", "N", &size, &count, &matrix[0, 0], &size, &factors[0],
                    &vectors[start, 0], &size, &work[0], &work_size, &info)
     return 0
 
 
-def dense_eigenpairs(matrix, wanted=len):
-    """The `wanted(all values)` largest eigenvalues, descending, and their vectors as rows.
+def dense_eigenpairs(matrix, wanted):
+    """The largest eigenvalues, descending, and their vectors as rows.
 
-    Reads the upper triangle of `matrix`, and overwrites it.
+    `wanted(values)` says how many to keep, given the top of the spectrum, or else guesses a larger
+    number. Reads the upper triangle of `matrix`, and overwrites it.
     """
     size = len(matrix)
     if matrix.shape != (size, size) or not 0 < size <= LARGEST_SIZE:
         raise ValueError(f"Expected a square matrix of at most {LARGEST_SIZE} rows.")
-    diagonal, beside, reflectors = np.empty((3, size))
+    diagonal, beside, factors = np.empty((3, size))
     with limit_blas(workers_for(float(size) ** 3) if size >= THREADED_SIZE else 1):
-        tridiagonalise(matrix, diagonal, beside, reflectors)
-        vectors = tridiagonal_vectors(diagonal, beside)
-        values = diagonal[::-1].copy()
-        count = wanted(values)
-        vectors = vectors[::-1][:count].copy()
-        back_transform(matrix, reflectors, vectors)
-    return values[:count], vectors
+        tridiagonalise(matrix, diagonal, beside, factors)
+        values, vectors = tridiagonal_eigenpairs(diagonal, beside[:size - 1], wanted)
+        back_transform(matrix, factors, vectors)
+    return values, vectors

@@ -89,13 +89,14 @@ def lanczos_eigenpairs(apply, Py_ssize_t dimension, wanted, double tolerance,
                        Py_ssize_t budget, Py_ssize_t width):
     """The largest eigenvalues and their vectors, or None if that takes over `budget` vectors.
 
-    `apply(V)` gives V A in float64. `wanted(values)` says how many pairs to keep, given the top of
-    the spectrum, or else guesses a larger number. A pair has converged when its residual is under
-    `tolerance` times its value.
+    `apply(V)` gives V A in float64. `wanted` is as for `dense_eigenpairs`. A pair has converged
+    when its residual is under `tolerance` times its value.
     """
     cdef KrylovSpace space = KrylovSpace(apply, dimension, min(width, dimension))
     cdef Py_ssize_t count = wanted(np.empty(0)), converged, last_size = 0, last_converged = 0
     cdef Py_ssize_t target = <Py_ssize_t>(2.2 * count) + 8 * width
+    if min(target, dimension) > 0.7 * budget:  # no room to go on after the first check
+        return None
     with limit_blas(1):
         while min(target, dimension) <= budget:
             space.grow(target)

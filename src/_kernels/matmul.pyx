@@ -41,6 +41,9 @@ cdef class Product(Job):
         cdef Py_ssize_t m = self.a.rows, n = self.b.columns, depth = self.a.columns
         cdef Py_ssize_t wanted = 1 if workers == 1 else 2 * workers
         self.row_tiles, self.column_tiles = ceil_div(m, LARGEST_TILE), ceil_div(n, LARGEST_TILE)
+        if n <= THIN_SIZE and needs_copy(self.a, type) and not self.a.transposed:
+            # Reading is all the work, and it goes fastest in long runs of few rows.
+            self.row_tiles = ceil_div(m, max(32, PANEL_BYTES // (16 * depth)))
         self.parts = 1
         while self.row_tiles * self.column_tiles * self.parts < wanted:
             # Cutting the longest side repeats the least packing.

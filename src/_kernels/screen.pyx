@@ -8,6 +8,9 @@ and by Cauchy-Schwarz the error terms are at most slack_v slack_w, where
 slack^2 = r (|v| + |e|)^2 + |e|^2 / r for any r > 0. That bounds the squared Euclidean distance, and
 on unit vectors twice the cosine distance. Manhattan codes share one step and are clipped, which
 can only shorten a distance; |a - b| = a + b - 2 min(a, b) then gives a bound of the same form.
+
+The step is set by the largest entry, so Euclidean and cosine vectors are first turned by a rotation
+that spreads a few strong dimensions over many.
 """
 import numpy as np
 
@@ -32,6 +35,7 @@ cdef enum:
     SAMPLE_SIZE = 64
     TEMPLATE_RANGE = 127
     ROWS_PER_TASK = 256
+    MIXED = 16
 
 # The r above. The bound is tightest where it equals |e| / |v|.
 cdef double TYPICAL_ERROR = 0.01
@@ -88,6 +92,7 @@ cdef class Screen:
             q = loops.quantise(values, self.padded, self.unit, TEMPLATE_RANGE, codes)
             return Terms(1, 0, q.sum - q.absolute_error / self.unit
                          - ROUNDING * TEMPLATE_RANGE * self.dimensions, 0)
+        spread_out(values, self.dimensions // MIXED)
         q = loops.quantise(values, self.padded, 0, code_range, codes)
         cdef double norm = sqrt(q.squared_norm) / self.unit
         cdef double error = sqrt(q.squared_error) / self.unit
@@ -107,6 +112,26 @@ cdef class Screen:
         if self.metric != MANHATTAN:
             distance /= self.unit
         return distance / self.unit * (1 + ROUNDING) - floor
+
+
+cdef void spread_out(double* values, Py_ssize_t length) noexcept nogil:
+    """A Hadamard transform across MIXED runs of `length` values.
+
+    The signs are a bent function's, without which a constant vector would pile up in one run.
+    """
+    cdef Py_ssize_t run, i, span = 2 * length, pair
+    cdef double first, second, first_sign, second_sign
+    for run in range(0, 16, 2):
+        first_sign, second_sign = 0.25 - 0.5 * (0x7888 >> run & 1), 0.25 - 0.5 * (0x7888 >> run + 1 & 1)
+        for i in range(run * length, (run + 1) * length):
+            first, second = first_sign * values[i], second_sign * values[i + length]
+            values[i], values[i + length] = first + second, first - second
+    while 0 < span < MIXED * length:
+        for pair in range(MIXED * length // (2 * span)):
+            for i in range(2 * pair * span, (2 * pair + 1) * span):
+                first, second = values[i], values[i + span]
+                values[i], values[i + span] = first + second, first - second
+        span *= 2
 
 
 cdef class Encoding(Job):

@@ -68,9 +68,9 @@ def test_unreadable_photos_cost_no_other_answer(run):
     assert "torn.png" in torn
 
 
-def test_crop_applies_to_files_and_folders(run):
-    assert "--crop" in run("train people -o new.npz --crop 4,2,30,24").err
-    answers = run("identify new.npz people/s1/1.png people/s2 --crop 4,2,30,24 --json").json
+def test_a_remembered_crop_applies_to_files_and_folders(run):
+    run("train people -o new.npz --crop 4,2,30,24")
+    answers = run("identify new.npz people/s1/1.png people/s2 --json").json
     assert max(each["distance"] for each in answers) < 1e-5
 
 

@@ -31,7 +31,7 @@ def assert_matches_svd(model, rows, tolerance):
 
 @pytest.mark.parametrize("solver", ["auto", "dense", "lanczos"])
 @pytest.mark.parametrize("dtype", TYPES)
-@pytest.mark.parametrize("shape", [(12, 40), (60, 11), (450, 900), (1100, 420)])
+@pytest.mark.parametrize("shape", [(12, 40), (60, 11), (650, 900), (1100, 620)])
 def test_every_solver_matches_the_svd(shape, dtype, solver):
     rows = structured(shape, dtype)
     model = fc.PCA(8, solver=solver).fit(rows)

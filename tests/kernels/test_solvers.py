@@ -28,26 +28,38 @@ def assert_eigenpairs(matrix, values, vectors):
     assert_allclose(vectors @ matrix, values[:, None] * vectors, atol=1e-9 * values[0])
 
 
-@pytest.mark.parametrize("size", [1, 2, 33, 257, 331])
+@pytest.mark.parametrize("size", [1, 2, 34, 257, 650])
 def test_dense(size):
     matrix = symmetric(1 / np.arange(1, size + 1), size)
-    values, vectors = dense_eigenpairs(np.triu(matrix), lambda every: (len(every) + 1) // 2)
+    values, vectors = dense_eigenpairs(np.triu(matrix), lambda _: (size + 1) // 2)
     assert len(values) == (size + 1) // 2
     assert_eigenpairs(matrix, values, vectors)
+
+
+@pytest.mark.parametrize("shape", ["dense", "diagonal", "Wilkinson"])
+@pytest.mark.parametrize("name", SPECTRA)
+def test_dense_on_hard_spectra(name, shape):
+    matrix = symmetric(SPECTRA[name], 301)
+    if shape == "diagonal":
+        matrix = np.diag(np.resize(SPECTRA[name], 301))
+    elif shape == "Wilkinson":  # its largest eigenvalues come in pairs that agree to rounding
+        matrix = np.diag(np.abs(np.arange(-150.0, 151))) + np.eye(301, k=1) + np.eye(301, k=-1)
+    for count in (1, 25):
+        assert_eigenpairs(matrix, *dense_eigenpairs(matrix.copy(), lambda _, count=count: count))
 
 
 @pytest.mark.parametrize("count", [1, 25])
 @pytest.mark.parametrize("name", SPECTRA)
 def test_lanczos(name, count):
     matrix = symmetric(SPECTRA[name], 301)
-    values, vectors = lanczos_eigenpairs(lambda v: v @ matrix, 301, lambda _: count, 1e-10, 301, 4)
+    values, vectors = lanczos_eigenpairs(lambda v: v @ matrix, 301, lambda _: count, 1e-10, 999, 4)
     assert len(values) == count
     assert_eigenpairs(matrix, values, vectors)
 
 
 def test_lanczos_gives_up_at_its_budget():
     matrix = symmetric(SPECTRA["flat"], 301)
-    assert lanczos_eigenpairs(lambda v: v @ matrix, 301, lambda _: 20, 1e-10, 100, 4) is None
+    assert lanczos_eigenpairs(lambda v: v @ matrix, 301, lambda _: 20, 1e-10, 120, 4) is None
 
 
 @pytest.mark.parametrize(("size", "rank"), [(1, 1), (40, 7), (211, 96), (211, 211)])

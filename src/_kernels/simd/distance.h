@@ -16,43 +16,45 @@ INLINE Doubles term_of(Term term, Doubles probe, Doubles row) {
     }
 }
 
-INLINE double sum_terms(Term term, const double *probe, const void *row, ElementType type,
-                        ptrdiff_t size) {
-    Doubles sums[SUM_VECTORS] = {0};
+/* The sums of `count` terms, from `term` on, in one pass. */
+INLINE void sum_terms(Term term, int count, const double *probe, const void *row, ElementType type,
+                      ptrdiff_t size, double totals[]) {
+    Doubles sums[3][SUM_VECTORS] = {0};
     ptrdiff_t i = 0;
     for (; i + SUM_LANES <= size; i += SUM_LANES)
         UNROLL for (int v = 0; v < SUM_VECTORS; v++) {
             const ptrdiff_t at = i + v * DOUBLE_LANES;
-            sums[v] += term_of(term, LOAD(Doubles, probe + at),
-                               type == FLOAT32 ? (Doubles)widen_floats((const float *)row + at)
-                                               : LOAD(Doubles, (const double *)row + at));
+            Doubles values = type == FLOAT32 ? (Doubles)widen_floats((const float *)row + at)
+                                             : LOAD(Doubles, (const double *)row + at);
+            UNROLL for (int t = 0; t < count; t++)
+                sums[t][v] += term_of(term + t, LOAD(Doubles, probe + at), values);
         }
-    UNROLL for (int half = SUM_VECTORS / 2; half; half /= 2)
-        UNROLL for (int v = 0; v < half; v++) sums[v] += sums[v + half];
-    double sum = sum_lanes(sums[0]);
-    for (; i < size; i++) sum += term_of(term, splat(probe[i]), splat(element(row, type, i)))[0];
-    return sum;
+    UNROLL for (int t = 0; t < count; t++) {
+        UNROLL for (int half = SUM_VECTORS / 2; half; half /= 2)
+            UNROLL for (int v = 0; v < half; v++) sums[t][v] += sums[t][v + half];
+        totals[t] = sum_lanes(sums[t][0]);
+    }
+    for (; i < size; i++)
+        UNROLL for (int t = 0; t < count; t++)
+            totals[t] += term_of(term + t, splat(probe[i]), splat(element(row, type, i)))[0];
 }
 
-INLINE double cosine_distance(const double *probe, const void *row, ElementType type,
-                              ptrdiff_t size) {
-    double first = sum_terms(PROBE_SQUARE, probe, row, type, size);
-    double second = sum_terms(ROW_SQUARE, probe, row, type, size);
+INLINE double cosine_distance(double product, double first, double second) {
     if (first == 0 || second == 0) return 1;
     /* Equal norms skip the roots, which makes a vector's distance from itself exactly 0. */
     double norms = first == second ? first : sqrt(first) * sqrt(second);
-    double distance = 1 - sum_terms(PRODUCT, probe, row, type, size) / norms;
+    double distance = 1 - product / norms;
     return distance < 0 ? 0 : distance;
 }
 
 INLINE double distance_of(ElementType type, Metric metric, const double *probe, const void *row,
                           ptrdiff_t size) {
-    switch (metric) {
-    case EUCLIDEAN: return sum_terms(SQUARED_GAP, probe, row, type, size);
-    case MANHATTAN: return sum_terms(ABSOLUTE_GAP, probe, row, type, size);
-    case CHI2: return sum_terms(CHI2_GAP, probe, row, type, size);
-    default: return cosine_distance(probe, row, type, size);
-    }
+    double totals[3];
+    if (metric == EUCLIDEAN) sum_terms(SQUARED_GAP, 1, probe, row, type, size, totals);
+    else if (metric == MANHATTAN) sum_terms(ABSOLUTE_GAP, 1, probe, row, type, size, totals);
+    else if (metric == CHI2) sum_terms(CHI2_GAP, 1, probe, row, type, size, totals);
+    else sum_terms(PRODUCT, 3, probe, row, type, size, totals);
+    return metric == COSINE ? cosine_distance(totals[0], totals[1], totals[2]) : totals[0];
 }
 
 static double distance(Metric metric, const double *probe, const void *row, ElementType type,

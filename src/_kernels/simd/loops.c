@@ -5,6 +5,7 @@
 #include "image.h"
 #include "pack.h"
 #include "rows.h"
+#include "spectral.h"
 #include "svm.h"
 #include "tile.h"
 
@@ -49,6 +50,8 @@ const Loops TABLE(LEVEL) = {
     .sum_columns = sum_columns,
     .peak = peak,
     .thin_product = thin_product,
+    .update_and_multiply = update_and_multiply,
+    .bisect = bisect,
     .apply_kernel = apply_kernel,
     .step_and_pick_rising = step_and_pick_rising,
     .pick_falling = pick_falling,

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 enum { GROUP_LANES = 16, STEP_BYTES = 64, PLANE_PADDING = 16 };
-enum { SMO_PADDING = 8, SMO_MAX_SIZE = 1 << 16 };
+enum { EIGEN_PADDING = 8, BISECTION_BATCH = 24, SMO_PADDING = 8, SMO_MAX_SIZE = 1 << 16 };
 
 typedef enum { UINT8, FLOAT32, FLOAT64 } ElementType;
 typedef enum { EUCLIDEAN, COSINE, MANHATTAN, CHI2 } Metric;
@@ -100,6 +100,16 @@ typedef struct {
     void (*thin_product)(ElementType type, const void *left, ptrdiff_t row_stride,
                          ptrdiff_t depth_stride, ptrdiff_t rows, ptrdiff_t depth, const void *right,
                          ptrdiff_t width, void *out);
+
+    /* matrix -= v w' + w v', then y += matrix u, for the rows and columns from `first` on. Only the
+     * upper triangle is kept, with whole 8 x 8 tiles on the diagonal. `size` is a multiple of
+     * EIGEN_PADDING, rows are that much longer, and `u` is zero before `first`. */
+    void (*update_and_multiply)(double *matrix, ptrdiff_t size, ptrdiff_t first, const double *v,
+                                const double *w, const double *u, double *y);
+    /* The eigenvalues from the `first` largest on, of a tridiagonal matrix of norm at most 1.
+     * squares[i] is the positive square of the entry left of diagonal[i]. */
+    void (*bisect)(const double *diagonal, const double *squares, ptrdiff_t size, ptrdiff_t first,
+                   double values[BISECTION_BATCH]);
 
     /* Turn one sample's dot products into kernel values. The norms are squared. */
     void (*apply_kernel)(const KernelFunction *kernel, double *products, ptrdiff_t size,

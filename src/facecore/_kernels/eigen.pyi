@@ -6,5 +6,5 @@ from numpy.typing import NDArray
 LARGEST_SIZE: int
 
 def dense_eigenpairs(
-    matrix: NDArray[Any], wanted: Callable[[NDArray[Any]], int] = ...
+    matrix: NDArray[Any], wanted: Callable[[NDArray[Any]], int]
 ) -> tuple[NDArray[Any], NDArray[Any]]: ...

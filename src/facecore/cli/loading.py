@@ -16,12 +16,7 @@ _CLUTTER = ("not an image", "hidden or system", "empty folder")
 # Those that follow from an option, and may hold for thousands of files.
 _REQUESTED = re.compile("exclude|min_images=")
 
-crop_option = integers_option(
-    "--crop", "TOP,LEFT,HEIGHT,WIDTH", ",", "Keep this part of each image, before anything else."
-)
-
 selection_options = together(
-    crop_option,
     click.option("--pattern", metavar="REGEX", help="Its first group finds the person in a name."),
     click.option("--exclude", multiple=True, metavar="WILDCARD", help="Leave these files out too."),
     click.option(
@@ -36,6 +31,12 @@ selection_options = together(
 
 loader_options = together(
     integers_option("--size", "HEIGHTxWIDTH", "x", "Resize the images, such as to 112x92."),
+    integers_option(
+        "--crop",
+        "TOP,LEFT,HEIGHT,WIDTH",
+        ",",
+        "Keep this part of each image, before anything else.",
+    ),
     click.option("--detect", is_flag=True, help="Find and cut out the face in each photo."),
     selection_options,
 )

@@ -31,17 +31,19 @@ def check_destination(path: Path) -> None:
             ) from error
 
 
-def image_size(model: fc.Recognizer) -> tuple[int, int]:
+def reading_options(model: Any) -> dict[str, Any]:
+    """How to read files as the model's own were read. A bare estimator knows only the size."""
     if len(model.input_shape_) != 2:
         raise ValueError("This model was fitted on rows of numbers, so it cannot read images.")
-    return model.input_shape_[0], model.input_shape_[1]
+    crop, detect = getattr(model, "crop_", None), getattr(model, "detect_", False)
+    return {"size": model.input_shape_, "crop": crop, "detect": detect}
 
 
 def load_source_for(
     model: fc.Recognizer, source: str, **options: Any
 ) -> tuple[fc.Faces, list[Any]]:
     """Faces read as the model's own were, and their labels as the model spells them."""
-    options.update(size=image_size(model), detect=model.detect_)
+    options.update(reading_options(model))
     faces = load_source(source, **options)
     return faces, as_enrolled(model, faces.labels.tolist())
 

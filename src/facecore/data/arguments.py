@@ -1,11 +1,12 @@
 """Types and checks of the arguments that the data functions share."""
 
 import os
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from facecore.core.validation import check_integer
 
 Pixels = NDArray[np.uint8]
 Size = tuple[int, int]
@@ -15,14 +16,6 @@ PathLike = str | os.PathLike[str]
 DEFAULT_SIZE = (112, 92)
 # Just under the count at which Pillow starts to warn of a decompression bomb.
 MAX_IMAGE_PIXELS = 80_000_000
-
-
-def check_count(value: int, name: str, minimum: int = 1) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool):
-        raise TypeError(f"{name} must be an integer, not {value!r}.")
-    if value < minimum:
-        raise ValueError(f"{name} must be at least {minimum}, not {value}.")
-    return int(value)
 
 
 def check_size(size: Size) -> Size:
@@ -67,6 +60,6 @@ def _check_fields(values: tuple[int, ...], name: str, **minimums: int) -> list[i
     if len(values) != len(minimums):
         raise ValueError(message)
     return [
-        check_count(value, f"The {field} in {name}", minimum)
+        check_integer(f"The {field} in {name}", value, minimum)
         for value, (field, minimum) in zip(values, minimums.items(), strict=True)
     ]

@@ -1,9 +1,9 @@
 """From an image file to upright grey bytes."""
 
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
@@ -62,10 +62,9 @@ def check_file_size(byte_count: int) -> None:
 
 
 def decode_file(path: str) -> Pixels:
-    file = Path(path)
-    check_file_size(byte_count := file.stat().st_size)
     # Unbuffered and in one call, since every system call hands the GIL to another thread.
-    with file.open("rb", buffering=0) as stream:
+    with io.FileIO(path) as stream:
+        check_file_size(byte_count := os.fstat(stream.fileno()).st_size)
         return decode(stream.read(byte_count))
 
 

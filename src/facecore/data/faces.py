@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from facecore.data.arguments import Pixels, check_count
+from facecore.core.validation import check_integer
+from facecore.data.arguments import Crop, Pixels
 
 
 class Skipped(NamedTuple):
@@ -28,6 +29,7 @@ class Faces:
         paths: where each image came from.
         skipped: what the loader left out. Subsets start with none.
         detect: whether the faces were found in photos and cut out, as probes must then be.
+        crop: the part of each file that was kept, as it must be of probes.
     """
 
     images: Pixels
@@ -35,6 +37,7 @@ class Faces:
     paths: list[str]
     skipped: list[Skipped] = field(default_factory=list)
     detect: bool = False
+    crop: Crop | None = None
 
     def __post_init__(self) -> None:
         self.images, self.labels = np.asarray(self.images), np.asarray(self.labels)
@@ -52,7 +55,9 @@ class Faces:
         key: Any = selection
         rows = np.atleast_1d(np.arange(len(self))[key])
         paths = [self.paths[row] for row in rows]
-        return Faces(self.images[rows], self.labels[rows], paths, detect=self.detect)
+        return Faces(
+            self.images[rows], self.labels[rows], paths, detect=self.detect, crop=self.crop
+        )
 
     def __repr__(self) -> str:
         people, (height, width) = len(self.people), self.size
@@ -100,7 +105,7 @@ class Faces:
 
         Someone with no more than `train_per_person` images is in the training set only.
         """
-        count = check_count(train_per_person, "train_per_person")
+        count = check_integer("train_per_person", train_per_person)
         rng = None if random_state is None else np.random.default_rng(random_state)
         people = _group(range(len(self)), self.labels.tolist().__getitem__)
         in_train = np.zeros(len(self), bool)

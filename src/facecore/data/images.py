@@ -9,17 +9,29 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facecore.core.threads import parallel_map
-from facecore.data.arguments import PathLike, Pixels, Size, check_path, check_pixels, check_size
+from facecore.data.arguments import (
+    Crop,
+    PathLike,
+    Pixels,
+    Size,
+    check_path,
+    check_pixels,
+    check_size,
+)
 from facecore.data.decoding import decode_file
 from facecore.data.geometry import resize_image
 from facecore.data.reader import Picture, Reader
 
 
 def read_images(
-    paths: PathLike | Iterable[PathLike], *, size: Size | None = None, detect: bool = False
+    paths: PathLike | Iterable[PathLike],
+    *,
+    size: Size | None = None,
+    crop: Crop | None = None,
+    detect: bool = False,
 ) -> Pixels:
     """Image files as one (n, height, width) uint8 array, just as `load_faces` reads them."""
-    reader = Reader(size, None, detect, "raise")
+    reader = Reader(size, crop, detect, "raise")
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     files = [check_path(path, "Each image") for path in given]
     if not files:

@@ -8,7 +8,8 @@ from contextlib import AbstractContextManager
 
 import numpy as np
 
-from facecore.data.arguments import Crop, PathLike, Size, check_count
+from facecore.core.validation import check_integer
+from facecore.data.arguments import Crop, PathLike, Size
 from facecore.data.faces import Faces, Skipped
 from facecore.data.reader import OnError, Reader
 from facecore.data.sources import open_source
@@ -45,7 +46,7 @@ def load_faces(
         on_error: "skip" leaves out files that cannot be used, instead of raising.
     """
     reader = Reader(size, crop, detect, on_error)
-    min_images = check_count(min_images, "min_images")
+    min_images = check_integer("min_images", min_images)
     opened = open_source(source, reader.size, pattern, exclude)
     (faces,) = _batches(opened, reader, min_images, sys.maxsize)
     # Files that failed to decode may have taken someone below the minimum.
@@ -85,8 +86,8 @@ def iter_faces(
     return _batches(
         open_source(source, reader.size, pattern, exclude),
         reader,
-        check_count(min_images, "min_images"),
-        check_count(batch_size, "batch_size"),
+        check_integer("min_images", min_images),
+        check_integer("batch_size", batch_size),
     )
 
 
@@ -109,7 +110,12 @@ def _batches(
                     yield waiting
                 read = np.delete(batch, list(failures))
                 waiting = Faces(
-                    images, labels[read], [paths[row] for row in read], skipped, reader.detect
+                    images,
+                    labels[read],
+                    [paths[row] for row in read],
+                    skipped,
+                    reader.detect,
+                    reader.crop,
                 )
                 skipped = []
     if waiting is None:

@@ -1,6 +1,7 @@
 """Decoding many images into one array, across threads."""
 
 from collections.abc import Callable, Sequence
+from time import perf_counter
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from facecore.data.faces import Skipped
 from facecore.data.geometry import crop_image, resize_image
 
 OnError = Literal["raise", "skip"]
+
+_THREADED_SECONDS = 120e-6
 
 
 class Picture(NamedTuple):
@@ -62,10 +65,13 @@ class Reader:
             advance(1)
 
         with progress(len(pictures), "Reading", "image") as advance:
-            done = 0
-            while not self._first_shape and done < len(pictures):  # alone: it sets the size
+            # The first image sets the size. Reading stays on one thread while images prove so
+            # quick that they are all Python, which threads would only fight over.
+            done = slow = 0
+            while done < len(pictures) and (slow < 2 or not self._first_shape):
+                start = perf_counter()
                 store(done)
-                done += 1
+                done, slow = done + 1, (slow + 1) * (perf_counter() - start > _THREADED_SECONDS)
             parallel_map(store, range(done, len(pictures)))
         if failures:
             images = np.delete(images, list(failures), axis=0)

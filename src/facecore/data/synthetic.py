@@ -4,7 +4,8 @@ import numpy as np
 
 from facecore.core.progress import progress
 from facecore.core.threads import parallel_map
-from facecore.data.arguments import DEFAULT_SIZE, Size, check_count, check_size
+from facecore.core.validation import check_integer
+from facecore.data.arguments import DEFAULT_SIZE, Size, check_size
 from facecore.data.faces import Faces
 from facecore.data.geometry import resize_image
 from facecore.data.portrait import Person, Shot, render
@@ -24,7 +25,7 @@ def make_faces(
 
     A person's shots differ in lighting, pose and expression.
     """
-    people, shots = check_count(people, "people"), check_count(shots, "shots")
+    people, shots = check_integer("people", people), check_integer("shots", shots)
     size = check_size(size)
     images = np.empty((people * shots, *size), np.uint8)
     rng = np.random.default_rng(random_state)

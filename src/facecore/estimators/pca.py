@@ -54,7 +54,7 @@ class PCA(Projection):
     whiten
         Scale each projection to unit variance.
     solver
-        "auto", or "dense" (LAPACK) or "lanczos" to force one. All give the same axes.
+        "auto", or "dense" or "lanczos" to force one. All give the same axes.
     """
 
     _saved: ClassVar[Mapping[str, str]] = {

@@ -14,8 +14,8 @@ from facecore._kernels.symmetric import mirror
 from facecore.core.validation import Array
 
 _EPSILON = float(np.finfo(np.float64).eps)
-# Below this size LAPACK wins however few values are wanted.
-_SMALLEST_FOR_LANCZOS = 400
+# Below this size the dense solver takes a few milliseconds, and Lanczos can only lose.
+_SMALLEST_FOR_LANCZOS = 600
 
 
 def rank_floor(size: int, largest: float) -> float:
@@ -64,7 +64,8 @@ class Request:
         size, trace = len(matrix), check_variance(float(np.trace(matrix)))
         if self.solver == "lanczos" or (self.solver == "auto" and size >= _SMALLEST_FOR_LANCZOS):
             mirror(matrix)
-            budget = size if self.solver == "lanczos" else size // 2
+            # A third as many vectors as rows cost about what the dense solver does.
+            budget = 2 * size if self.solver == "lanczos" else size // 3
             width = 8 if size < 1500 else 16
             found = self.of_operator(
                 lambda block: matmul(block, matrix.T), size, trace, budget, width

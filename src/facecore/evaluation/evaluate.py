@@ -88,8 +88,10 @@ def _test_as_it_is(model: Recognizer, X: Any, y: Any) -> Evaluation:
     is_known = np.array([same(model.classes_, labels[i : i + 1]).any() for i in range(len(labels))])
     if not is_known.any():
         raise ValueError(f"Nobody in y is enrolled; it begins {labels[:3].tolist()}.")
-    answers = _answer(model, model._chain(probes[is_known]), labels[is_known])
-    if np.median(answers.genuine) <= 1e-4 * np.median(np.append(answers.impostor, 0)):
+    vectors = model.transform(probes[is_known])
+    answers = _answer(model, vectors, labels[is_known])
+    nearest = model.gallery_.templates_[model.gallery_.kneighbors(vectors)[1][:, 0]]
+    if np.median(np.abs(vectors - nearest).max(axis=1)) <= 1e-5 * np.abs(vectors).max():
         warn("These are the training images. Test on others, or pass cv.", UserWarning)
     open_set = None if is_known.all() else _open_set([_identify(model, probes, labels, ~is_known)])
     return _summary([answers], [np.flatnonzero(is_known)], labels, len(model.classes_), open_set)

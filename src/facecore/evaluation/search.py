@@ -67,7 +67,11 @@ class Search:
     def choose(self, samples: Array, labels: Array) -> Any:
         """Score every candidate on arrays, and return the first of the best, unfitted."""
         settings = expand(self.grid, self.n_iter, self.random_state)
-        if unshared := {name for params in settings for name in params} & {"size", "detect"}:
+        if unshared := {name for params in settings for name in params} & {
+            "size",
+            "crop",
+            "detect",
+        }:
             raise ValueError(f"{unshared.pop()} changes how images are read; search a Resize step.")
         models = [clone(self.model).set_params(**_cloned(params)) for params in settings]
         splits = make_splits(self.cv, samples, labels, self.random_state)

@@ -10,20 +10,22 @@ import numpy as np
 from facecore._kernels.center import largest_magnitude
 from facecore.core.validation import Array, as_matrix, as_numbers, check_finite, native_blocks
 from facecore.data import Faces, read_images, resize_images
-from facecore.data.arguments import Size
+from facecore.data.arguments import Crop, Size
 
 # Bytes and floats in 0..1 differ by 255; no two photos at one scale differ by this much.
 _SCALE_MISMATCH = 32
 _SAMPLE_SIZE = 32
 
 
-def as_images(images: Any, size: Size | None, *, detect: bool, resize_arrays: bool) -> Array:
-    """Read files at `size`, or take arrays."""
+def as_images(
+    images: Any, size: Size | None, crop: Crop | None, *, detect: bool, resize_arrays: bool
+) -> Array:
+    """Read files, or take arrays, which are already cut to the face."""
     if type(images) is not np.ndarray or images.dtype.kind in "UO":
         if isinstance(images, Faces):
             images = images.images
         elif _are_paths(images):
-            return read_images(images, size=size, detect=detect)
+            return read_images(images, size=size, crop=crop, detect=detect)
     array = as_numbers(images)
     if not resize_arrays or size is None or array.ndim != 3 or prod(array.shape[1:]) == prod(size):
         return array  # the same count in another shape is a transpose, for the caller to refuse

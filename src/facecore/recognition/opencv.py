@@ -64,7 +64,7 @@ def from_opencv(path: str | PathLike[str], *, size: Size) -> Recognizer:
     )
     state = enrolment(roster, calibration)
     return model._adopt(
-        size, transformers_=[step], typical_=asdict(_PHOTOS), detect_=False, **state
+        size, transformers_=[step], typical_=asdict(_PHOTOS), crop_=None, detect_=False, **state
     )
 
 

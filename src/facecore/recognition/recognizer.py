@@ -12,7 +12,7 @@ from facecore.core.estimator import Classifier, Estimator, name_steps
 from facecore.core.labels import as_labels
 from facecore.core.validation import Array, as_matrix, check_integer, check_number, check_shape
 from facecore.data import Faces
-from facecore.data.arguments import Size, check_size
+from facecore.data.arguments import Crop, Size, check_size
 from facecore.estimators.fld import FLD
 from facecore.estimators.nearest import NearestTemplate
 from facecore.recognition.calibrate import calibrate, recalibrate, with_copy_distance
@@ -41,8 +41,8 @@ class Recognizer(Classifier):
         accept. It can be changed after `fit`. None skips calibration, and refuses no face.
     threshold
         A fixed distance to use in place of the calibrated ones.
-    detect
-        Find and crop the face in each image file. `Faces` loaded that way turn it on too.
+    crop, detect
+        As for `load_faces`, and applied to every image file. `Faces` bring their own.
     """
 
     _saved: ClassVar[Mapping[str, str]] = dict.fromkeys(
@@ -53,6 +53,7 @@ class Recognizer(Classifier):
             "n_fitted_",
             "calibration_",
             "typical_",
+            "crop_",
             "detect_",
         ),
         "",
@@ -64,6 +65,7 @@ class Recognizer(Classifier):
     n_fitted_: int
     calibration_: dict[str, Any] | None
     typical_: dict[str, float]
+    crop_: Crop | None
     detect_: bool
     _chain: Chain
     _roster: Roster
@@ -77,12 +79,14 @@ class Recognizer(Classifier):
         size: Size | None = None,
         false_accept_rate: float | None = 0.01,
         threshold: float | None = None,
+        crop: Crop | None = None,
         detect: bool = False,
     ) -> None:
         self.steps = steps
         self.size = size
         self.false_accept_rate = false_accept_rate
         self.threshold = threshold
+        self.crop = crop
         self.detect = detect
 
     @property
@@ -135,7 +139,8 @@ class Recognizer(Classifier):
             X.shape[1:],
             transformers_=image_steps + learned_steps,
             typical_=asdict(Typical.of(X)),
-            detect_=bool(self.detect or (isinstance(images, Faces) and images.detect)),
+            crop_=self.crop or getattr(images, "crop", None),
+            detect_=bool(self.detect or getattr(images, "detect", False)),
             _chain=chain,
             **enrolment(roster, calibration),
         )
@@ -213,7 +218,7 @@ class Recognizer(Classifier):
 
     def _training_set(self, images: Any, labels: Any) -> tuple[Array, Array]:
         size = None if self.size is None else check_size(self.size)
-        X = as_images(images, size, detect=self.detect, resize_arrays=True)
+        X = as_images(images, size, self.crop, detect=self.detect, resize_arrays=True)
         check_shape(X.shape)
         if size is not None and X.shape[1:] not in (size, (prod(size),)):
             raise ValueError(
@@ -226,7 +231,9 @@ class Recognizer(Classifier):
         self._check_fitted()
         shape = self.input_shape_
         size = (shape[0], shape[1]) if len(shape) == 2 else None
-        X = as_images(images, size, detect=self.detect_, resize_arrays=self.size is not None)
+        X = as_images(
+            images, size, self.crop_, detect=self.detect_, resize_arrays=self.size is not None
+        )
         if X.shape == shape:
             X = X[None]
         self._check_input(X.shape)

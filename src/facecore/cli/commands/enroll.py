@@ -14,7 +14,6 @@ from facecore.cli.options import model_argument, refuse_beside
 from facecore.cli.output import say
 from facecore.cli.photos import Unusable, read_photos
 from facecore.core.validation import Array
-from facecore.data.arguments import Crop
 
 
 @click.command()
@@ -44,7 +43,7 @@ def enroll(model_path: Path, sources: tuple[str, ...], name: str | None, **loadi
         refuse_beside("--name", "pattern", "exclude", "min_images")
         if not name.strip():
             raise click.UsageError("--name is empty.")
-        batches = _read_person(model, sources, loading["crop"], loading["skip_bad"])
+        batches = _read_person(model, sources, loading["skip_bad"])
         labels = as_enrolled(model, [name]) * sum(map(len, batches))
     known = set(model.classes_.tolist())
     new = [str(label) for label in dict.fromkeys(labels) if label not in known]
@@ -62,11 +61,9 @@ def _read_set(
         raise ValueError(f"{error} For images of one person, pass --name.") from error
 
 
-def _read_person(
-    model: fc.Recognizer, paths: tuple[str, ...], crop: Crop | None, skip_bad: bool
-) -> list[Array]:
+def _read_person(model: fc.Recognizer, paths: tuple[str, ...], skip_bad: bool) -> list[Array]:
     batches = []
-    for batch in read_photos(paths, model, crop):
+    for batch in read_photos(paths, model):
         if not isinstance(batch, Unusable):
             batches.append(batch.images)
         elif skip_bad:

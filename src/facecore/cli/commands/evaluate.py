@@ -63,7 +63,7 @@ def evaluate(
     splitting = take_split_options(options)
     folder = FigureFolder(figures) if figures else None
     if model_path:
-        refuse_beside("--model", "methods", "settings", "size", "detect", *splitting)
+        refuse_beside("--model", "methods", "settings", "size", "crop", "detect", *splitting)
         model = load_recognizer(model_path)
         faces, labels = load_source_for(model, source, **options)
         tests = {model_path.name: partial(fc.evaluate, model, faces.images, labels)}

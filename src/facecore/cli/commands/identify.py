@@ -5,14 +5,12 @@ from typing import Any
 
 import click
 
-from facecore.cli.loading import crop_option
 from facecore.cli.messages import report_error
 from facecore.cli.methods import set_strictness, strictness_options
 from facecore.cli.models import load_recognizer
 from facecore.cli.options import model_argument, style_options
 from facecore.cli.output import print_json, print_rows
 from facecore.cli.photos import Unusable, read_photos
-from facecore.data.arguments import Crop
 
 _STRANGER = "unknown"
 
@@ -24,7 +22,6 @@ _STRANGER = "unknown"
     "--top", type=click.IntRange(1), default=1, metavar="N", help="List this many candidates."
 )
 @strictness_options
-@crop_option
 @style_options
 def identify(
     model_path: Path,
@@ -32,7 +29,6 @@ def identify(
     top: int,
     false_accept_rate: float | None,
     threshold: float | None,
-    crop: Crop | None,
     style: str | None,
 ) -> int:
     """Name the person in each image, or say "unknown".
@@ -48,7 +44,7 @@ def identify(
     model = load_recognizer(model_path)
     set_strictness(model, false_accept_rate, threshold)
     answers = []
-    for batch in read_photos(images, model, crop):
+    for batch in read_photos(images, model):
         if isinstance(batch, Unusable):
             answers.append(_answer(batch.path, None, None, [], batch.message))
         else:

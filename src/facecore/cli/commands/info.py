@@ -30,6 +30,7 @@ def info(model_path: Path, style: str | None) -> None:
             {
                 "steps": steps,
                 "size": model.input_shape_,
+                "crop": model.crop_,
                 "detect": model.detect_,
                 "dimensions": model.gallery_.n_features_in_,
                 "metric": model.gallery_.metric_,
@@ -43,6 +44,7 @@ def info(model_path: Path, style: str | None) -> None:
         origin = "fixed" if rate is None else f"for a false accept rate of {100 * rate:g}%"
         say(f"steps      {', '.join(steps)}")
         say(f"size       {'x'.join(map(str, model.input_shape_))}")
+        say(f"crop       {','.join(map(str, model.crop_ or ['none']))}")
         say(f"detect     {'yes' if model.detect_ else 'no'}")
         say(f"templates  {holdings(model)}, {model.gallery_.n_features_in_} values each")
         say(f"threshold  {model.threshold_:.5g} ({model.gallery_.metric_}), {origin}")

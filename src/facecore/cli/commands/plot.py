@@ -6,7 +6,7 @@ import click
 
 import facecore as fc
 from facecore.cli.figures import FigureFolder, has_step
-from facecore.cli.models import image_size
+from facecore.cli.models import reading_options
 from facecore.cli.options import FOLDER, model_argument
 
 
@@ -38,8 +38,7 @@ def plot(model_path: Path, images: tuple[str, ...], output: Path) -> None:
             f"{model_path} has no principal components to draw. "
             "Train it with --method eigenfaces, fisherfaces or svm."
         )
-    size, detect = image_size(model), getattr(model, "detect_", False)
-    faces = fc.read_images(images, size=size, detect=detect) if images else None
+    faces = fc.read_images(images, **reading_options(model)) if images else None
     folder = FigureFolder(output)
     if has_step(model, fc.PCA):
         folder.save_subspace(model)

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from facecore.cli.loading import load_source, loader_options, summary
-from facecore.cli.messages import report_warning
 from facecore.cli.methods import (
     build,
     method_option,
@@ -53,6 +52,4 @@ def train(
     set_strictness(model, false_accept_rate, threshold)
     faces = load_source(source, **loading)
     model.fit(faces).save(output)
-    if loading["crop"] and not faces.detect:
-        report_warning("A model does not remember --crop; give it to the other commands too.")
     say(f"Trained {method} on {summary(faces)}. Saved {output}")
