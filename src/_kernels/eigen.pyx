@@ -12,15 +12,16 @@ from libc.string cimport memcpy, memset
 
 from facecore._kernels.blas cimport ddot, dlarfg, dlatrd, dormtr, dsyr2k
 from facecore._kernels.dispatch cimport EIGEN_PADDING, active_loops
-from facecore._kernels.matrix cimport Scratch
-from facecore._kernels.pool cimport check_interrupt, round_up, workers_for
+from facecore._kernels.matrix cimport Scratch, slot
+from facecore._kernels.pool cimport Job, ceil_div, check_interrupt, round_up, workers_for
 
 cdef enum:
     PANEL = 32
+    LARGEST_BATCH = 192
     # Up to this size the matrix stays in cache, and blocking only adds work.
     UNBLOCKED_SIZE = 600
     # BLAS threads spin for long after a call, which only a large problem repays.
-    THREADED_SIZE = 700
+    THREADED_SIZE = 900
 
 LARGEST_SIZE = 32_766  # LAPACK counts its workspace in 32 bits
 
@@ -86,18 +87,28 @@ cdef void reduce_unblocked(double* matrix, Py_ssize_t stride, int size, double* 
         v, w, u, y = u, y, v, w
 
 
-cdef int back_transform(double[:, ::1] matrix, double[::1] factors,
-                        double[:, ::1] vectors) except -1:
-    cdef int size = len(matrix), batch = <int>max(64, min(size, 2e10 / size / size))
-    cdef int work_size = 64 * (batch + 65), start, count, info
-    cdef double[::1] work = np.empty(work_size)
-    for start in range(0, len(vectors), batch):
-        check_interrupt()
-        count = min(batch, len(vectors) - start)
-        with nogil:
-            dormtr("L", "L", "N", &size, &count, &matrix[0, 0], &size, &factors[0],
-                   &vectors[start, 0], &size, &work[0], &work_size, &info)
-    return 0
+cdef class BackTransform(Job):
+    """Applies the Householder reflections to a batch of vectors a task."""
+    cdef double[:, ::1] matrix, vectors
+    cdef double[::1] factors
+    cdef int batch
+    cdef Scratch work
+
+    cdef int apply(self) except -1:
+        cdef Py_ssize_t size = len(self.matrix), count = len(self.vectors)
+        # On a small matrix dormtr takes an unblocked path, which writes to the matrix.
+        cdef int workers = workers_for(0.1 * count * size * size) if size > 4 * PANEL else 1
+        cdef Py_ssize_t batches = round_up(ceil_div(count, LARGEST_BATCH), workers)
+        self.batch = max(PANEL, ceil_div(count, max(batches, 1)))
+        self.work = Scratch(workers, 8 * 64 * (self.batch + 65))
+        return self.run(ceil_div(count, self.batch), workers, True)
+
+    cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
+        cdef int size = self.matrix.shape[0], work_size = self.work.size // 8, info
+        cdef int count = min(self.batch, self.vectors.shape[0] - task * self.batch)
+        dormtr("L", "L", "N", &size, &count, &self.matrix[0, 0], &size, &self.factors[0],
+               &self.vectors[task * self.batch, 0], &size, <double*>slot(self.work, worker),
+               &work_size, &info)
 
 
 def dense_eigenpairs(matrix, wanted):
@@ -113,5 +124,7 @@ def dense_eigenpairs(matrix, wanted):
     with limit_blas(workers_for(float(size) ** 3) if size >= THREADED_SIZE else 1):
         tridiagonalise(matrix, diagonal, beside, factors)
         values, vectors = tridiagonal_eigenpairs(diagonal, beside[:size - 1], wanted)
-        back_transform(matrix, factors, vectors)
+    cdef BackTransform job = BackTransform()
+    job.matrix, job.factors, job.vectors = matrix, factors, vectors
+    job.apply()
     return values, vectors

@@ -116,12 +116,18 @@ cdef class SymmetricProduct(Job):
         cdef Py_ssize_t size = self.source.rows, depth = self.source.columns, start, parts
         cdef int workers = workers_for(<double>size * max(size / 2.0, 16) * depth)
         self.out = view(out)
-        if size > PRIVATE_SIZE:
+        # BLAS packs each tile again, so it gains more from large ones.
+        cdef bint is_private = size <= PRIVATE_SIZE or (
+            uses_blas and size <= 2 * largest_tile and depth >= 2 * size * workers
+        )
+        if is_private and uses_blas:
+            largest_tile = size
+        elif not is_private:
             largest_tile = min(largest_tile, size // <int>((8 * workers) ** 0.5))
         self.tile_size = even_block(size, max(largest_tile, 1), STRIP_LANES)
         self.tiles = ceil_div(size, self.tile_size)
         self.tile_sums = Scratch(workers, 4 * self.tile_size * self.tile_size)
-        if size <= PRIVATE_SIZE:
+        if is_private:
             self.part_depth = max(ceil_div(depth, workers), min(depth, 512))
             parts = ceil_div(depth, self.part_depth)
             deepest = min(deepest, max(1024, 1024 * PRIVATE_SLAB_BYTES // self.panel_bytes(1024)))
