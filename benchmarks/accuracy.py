@@ -64,20 +64,35 @@ def _closed_set(orl):
         "ORL at 32 x 32, five shots": _draws(small, 5, 5),
         "ORL, probes with glasses or a scarf": [(train, _covered(test))],
         "ORL in plain frames, five shots": _draws(_in_frames(orl), 5, 3),
-        "Yale B, frontal light to any": _frontal_light(fc.load_faces(data_folder("yaleb"), size=(96, 84))),
+        "Yale B, frontal light to any": _frontal_light(
+            fc.load_faces(data_folder("yaleb"), size=(96, 84))
+        ),
         "PIE at 55 x 44, two shots": _draws(pie, 2, 5),
         "PIE at 55 x 44, one shot": _draws(pie, 1, 5),
     }
     rows = []
     for name, splits in protocols.items():
         theirs = [np.mean([_opencv_accuracy(make, *split) for split in splits]) for make in OPENCV]
-        ours = [np.mean([make().fit(train).score(test) for train, test in splits]) for make in RECIPES]
-        rows.append([name, " / ".join(f"{100 * each:.1f}" for each in theirs), *(f"{100 * each:.1f}" for each in ours)])
-    print_rows(["Protocol", "OpenCV Eigen / Fisher / LBPH", *(f"`{make.__name__}()`" for make in RECIPES)], rows)
+        ours = [
+            np.mean([make().fit(train).score(test) for train, test in splits]) for make in RECIPES
+        ]
+        rows.append(
+            [
+                name,
+                " / ".join(f"{100 * each:.1f}" for each in theirs),
+                *(f"{100 * each:.1f}" for each in ours),
+            ]
+        )
+    print_rows(
+        ["Protocol", "OpenCV Eigen / Fisher / LBPH", *(f"`{make.__name__}()`" for make in RECIPES)],
+        rows,
+    )
 
 
 def _open_set_rates(make, orl, fitted, enrolled, seed):
-    people = np.split(np.random.default_rng(seed).permutation(orl.people), [fitted, fitted + enrolled])
+    people = np.split(
+        np.random.default_rng(seed).permutation(orl.people), [fitted, fitted + enrolled]
+    )
     first, later, strangers = (np.isin(orl.labels, group) for group in people)
     train, test = orl[first].split(5, seed)
     model = make().fit(train)
@@ -85,14 +100,26 @@ def _open_set_rates(make, orl, fitted, enrolled, seed):
         train, test = orl[later].split(5, seed)
         model.enroll(train)
     named = [match.label is not None for match in model.identify(orl[strangers])]
-    return np.mean(named), np.mean(np.array([match.label for match in model.identify(test)]) == test.labels)
+    return np.mean(named), np.mean(
+        np.array([match.label for match in model.identify(test)]) == test.labels
+    )
 
 
 def _open_set(orl):
     rows = []
     for fitted, enrolled in ((30, 0), (10, 0), (30, 5), (10, 20)):
-        rates = [np.mean([_open_set_rates(make, orl, fitted, enrolled, seed) for seed in range(20)], axis=0) for make in RECIPES]
-        rows.append([f"{fitted} fitted, {enrolled} enrolled", *(f"{100 * false:.1f} / {100 * right:.0f}" for false, right in rates)])
+        rates = [
+            np.mean(
+                [_open_set_rates(make, orl, fitted, enrolled, seed) for seed in range(20)], axis=0
+            )
+            for make in RECIPES
+        ]
+        rows.append(
+            [
+                f"{fitted} fitted, {enrolled} enrolled",
+                *(f"{100 * false:.1f} / {100 * right:.0f}" for false, right in rates),
+            ]
+        )
     print_rows(["People", *(f"`{make.__name__}()`" for make in RECIPES)], rows)
 
 

@@ -27,8 +27,8 @@ def main():
         model, seconds, megabytes = first_call(lambda: fc.PCA(COMPONENTS).fit(rows))
         print(f"fit        {seconds:5.1f} s, {megabytes:4.0f} MB beyond the mapping")
         scores, seconds, megabytes = first_call(lambda: model.transform(rows))
-        print(f"transform  {seconds:5.1f} s, {megabytes:4.0f} MB with its {scores.nbytes >> 20} MB result")
-        error = np.abs(scores.var(axis=0, ddof=1, dtype=float) / model.explained_variance_ - 1).max()
+        print(f"transform  {seconds:5.1f} s, {megabytes:4.0f} MB with its result")
+        error = np.abs(np.var(scores, 0, float, ddof=1) / model.explained_variance_ - 1).max()
         print(f"The projections have the fitted variances to {error:.0e}.")
 
 

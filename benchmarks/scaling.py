@@ -89,15 +89,20 @@ def _threads_and_sizes():
             ]
         )
     speedups = [f"{count} threads" for count in counts[1:]]
-    print_rows(["Work", "n", "ms", *speedups, "Time from n / 10", "MB from n / 10", "After NumPy"], rows)
+    print_rows(
+        ["Work", "n", "ms", *speedups, "Time from n / 10", "MB from n / 10", "After NumPy"], rows
+    )
 
 
 def _shares_of_peak():
-    square, block = np.ones((4096, 4096), np.float32), np.ones((fc.get_num_threads(), 1 << 27), np.uint8)
+    square, block = (
+        np.ones((4096, 4096), np.float32),
+        np.ones((fc.get_num_threads(), 1 << 27), np.uint8),
+    )
     floats = 4096**3 / best_seconds(lambda: square @ square)
     sleep(0.2)
     reading = block.nbytes / best_seconds(lambda: parallel_map(np.max, block), 20)
-    print(f"\nsgemm: {floats / 1e9:.0f} G multiply-adds/s. Reading memory: {reading / 1e9:.0f} GB/s.\n")
+    print(f"\nsgemm: {floats / 1e9:.0f} G multiply-adds/s. Memory: {reading / 1e9:.0f} GB/s.\n")
 
     def gram(dtype):
         X = data.matrix(2400, 32_256, dtype, flat=True)
@@ -111,7 +116,10 @@ def _shares_of_peak():
         ("Search, 1,000 probes", _search(10**6, 1000), 128e9, 4 * floats, "4 x sgemm"),
         ("Search, one probe", _search(10**6, 1), 144e6, reading, "Reading memory"),
     ]
-    rows = [[name, bound, f"{work / best_seconds(call, 9) / peak:.0%}"] for name, call, work, peak, bound in kernels]
+    rows = [
+        [name, bound, f"{work / best_seconds(call, 9) / peak:.0%}"]
+        for name, call, work, peak, bound in kernels
+    ]
     print_rows(["Kernel", "Peak", "Share"], rows)
 
 

@@ -44,10 +44,10 @@ def _pca(draw):
         n, d = draw.sizes(
             (50, 100_000),
             (30, 100_000),
-            such_that=lambda n, d: n * d < 4e7 and n * d * min(n, d) < 6e10,
+            such_that=lambda n, d: n * d < 6e7,
         )
         if index % 8 == 0:
-            n = d = draw.sizes((50, 3500))[0]
+            n = d = draw.sizes((50, 6000))[0]
         k = min(n - 1, d) if index % 5 == 0 else draw.sizes((1, min(n - 1, d)))[0]
         dtype, flat = TYPES[index % 3], draw.choice(False, False, True)
         name = f"{n}x{d} {dtype} k={k}{' flat' * flat}"
@@ -79,9 +79,14 @@ def _search(draw):
         metric = ("euclidean", "cosine", "manhattan", "euclidean", "chi2")[index % 5]
         budget = {"manhattan": 3e9, "chi2": 5e8}.get(metric, 3e10)
         n, d, m, k = draw.sizes(
-            (100, 1_000_000), (16, 1024), (1, 1) if index % 3 == 0 else (2, 3000), (1, 100),
-            such_that=lambda n, d, m, k, budget=budget: n * d < 2e8 and n * d * m < budget and n * m < 2e8,
-        )  # fmt: skip
+            (100, 1_000_000),
+            (16, 1024),
+            (1, 1) if index % 3 == 0 else (2, 3000),
+            (1, 100),
+            such_that=lambda n, d, m, k, budget=budget: (
+                n * d < 2e8 and n * d * m < budget and n * m < 2e8
+            ),
+        )
         flat = draw.choice(False, True)
         make = partial(data.gallery, n, d, m, flat=flat, metric=metric)
         name = f"search {m} in {n}x{d} {metric} k={k}{' flat' * flat}"
@@ -91,9 +96,14 @@ def _search(draw):
 def _svc(draw):
     for index in range(18):
         c, size, d, probes = draw.sizes(
-            (2, 2) if index % 3 == 0 else (3, 1000), (3, 10_000), (2, 1000), (1, 3000),
-            such_that=lambda c, s, d, m: c * s > 60 and (c * s) ** 2 * (d + 30) < 1e10 and c * c * s * m < 2e9,
-        )  # fmt: skip
+            (2, 2) if index % 3 == 0 else (3, 1000),
+            (3, 10_000),
+            (2, 1000),
+            (1, 3000),
+            such_that=lambda c, s, d, m: (
+                c * s > 60 and (c * s) ** 2 * (d + 30) < 1e10 and c * c * s * m < 2e9
+            ),
+        )
         options = {
             "kernel": draw.choice("rbf", "rbf", "linear", "poly", "sigmoid"),
             "C": draw.choice(1, 10),

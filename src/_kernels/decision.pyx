@@ -36,7 +36,9 @@ cdef class Decisions(Job):
         cdef Py_ssize_t first = task * self.chunk, tile, other, upper, lower, probe, label
         cdef Samples probes = subset(self.probes, first, self.chunk)
         cdef Py_ssize_t count = probes.count
-        cdef Matrix values = dense(slot(self.kernel_values, worker), FLOAT64, count, self.support.count)
+        cdef Matrix values = dense(
+            slot(self.kernel_values, worker), FLOAT64, count, self.support.count
+        )
         cdef double* forward = <double*>slot(self.sums, worker)
         cdef double* backward = forward + BAND * BAND * count
         cdef double* tallies = <double*>slot(self.tallies, worker)
@@ -106,7 +108,7 @@ def decide(Kernel kernel, SampleSet probes, SampleSet support, starts, coefficie
     cdef double operations = (probes.cost + 4 * classes) * count * vectors
     cdef int workers = workers_for(operations)
     cdef Py_ssize_t largest = min(LARGEST_CHUNK, max(8, CHUNK_BYTES // (8 * vectors + 1)))
-    job.chunk = min(count, even_block(count, min(largest, ceil_div(count, workers)), 8 if count > 32 else 1))
+    job.chunk = even_block(count, min(largest, ceil_div(count, workers)), 8 if count > 32 else 1)
     job.kernel_values = Scratch(workers, 8 * job.chunk * vectors)
     job.sums = Scratch(workers, 2 * 8 * BAND * BAND * job.chunk)
     job.tallies = Scratch(workers, 2 * 8 * classes * job.chunk)

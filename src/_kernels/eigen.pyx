@@ -18,10 +18,11 @@ from facecore._kernels.pool cimport Job, ceil_div, check_interrupt, round_up, wo
 cdef enum:
     PANEL = 32
     LARGEST_BATCH = 192
-    # Up to this size the matrix stays in cache, and blocking only adds work.
-    UNBLOCKED_SIZE = 600
+    # Up to this size the matrix stays in cache, and blocking only adds work. Sharing a step
+    # between threads costs more in cache traffic than it saves.
+    UNBLOCKED_SIZE = 800
     # BLAS threads spin for long after a call, which only a large problem repays.
-    THREADED_SIZE = 900
+    THREADED_SIZE = 1200
 
 LARGEST_SIZE = 32_766  # LAPACK counts its workspace in 32 bits
 

@@ -134,16 +134,15 @@ cdef class Magnitudes(ImageJob):
         cdef float* second = first + self.plane_size
         cdef Py_ssize_t cells = blur.down.rows * blur.across.rows, channel, i
         cdef double total = 0
-        cdef Plane pooled, shadow
+        cdef Plane whole, pooled, shadow
         for channel in range(self.bank.channels):
-            pooled = filtered_across(
-                &pooling.across, &pooling.down,
-                plane(maps + channel * self.map_size, self.map_rows, self.map_columns), first, memory,
-            )
+            whole = plane(maps + channel * self.map_size, self.map_rows, self.map_columns)
+            pooled = filtered_across(&pooling.across, &pooling.down, whole, first, memory)
             total += capped_sum(pooled, INFINITY)
             for i in range(pooled.rows * pooled.stride):
                 memory[i] = sqrtf(memory[i])
-            shadow = transposed(filtered_across(&blur.down, &blur.across, pooled, first, second), first)
+            shadow = filtered_across(&blur.down, &blur.across, pooled, first, second)
+            shadow = transposed(shadow, first)
             for i in range(pooled.rows * pooled.stride):
                 memory[i] -= SHADOW_SHARE * shadow.data[i]
             store(pooled, out + channel * cells)

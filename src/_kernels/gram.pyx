@@ -9,12 +9,8 @@ import numpy as np
 from facecore._kernels.center import as_bytes, row_sums
 from facecore._kernels.matmul import matmul
 from facecore._kernels.matrix import Centered
-from facecore._kernels.symmetric import (
-    add_byte_product,
-    add_float_product,
-    add_outer_products,
-    has_byte_product,
-)
+from facecore._kernels.symmetric import add_byte_product, add_float_product, has_byte_product
+from facecore._kernels.triangle import add_outer_products
 
 # Below this size the product costs too little to be worth looking for whole numbers.
 cdef Py_ssize_t NARROWING_SIZE = 128
@@ -49,7 +45,8 @@ def gram_matrix(rows, mean, dtype):
     shortfall = (128 - add_exact_product(gram, rows, False)) * row_sums(rows)
     first = gram[0] + shortfall[0]
     add_outer_products(gram, [shortfall - first, ones], [ones, first[0] - first])
-    means = (matmul(gram, ones[:, None])[:, 0] + matmul(ones[None], gram)[0] - gram.diagonal()) / size
+    above, beside = matmul(ones[None], gram)[0], matmul(gram, ones[:, None])[:, 0]
+    means = (above + beside - gram.diagonal()) / size
     add_outer_products(gram, [-means, ones], [ones, means.mean() - means])
     return gram
 

@@ -2,7 +2,7 @@
 import numpy as np
 
 from facecore._kernels.matmul import matmul
-from facecore._kernels.symmetric import mirror
+from facecore._kernels.triangle import mirror
 
 from libc.string cimport memset
 

@@ -40,7 +40,7 @@ cdef class KrylovSpace:
             block -= matmul(inside, basis)
             weights, rotation = np.linalg.eigh(matmul(block, block.T))
             largest = max(weights[len(weights) - 1], 1e-40)
-            block = matmul(rotation.T / np.sqrt(np.maximum(weights, 1e-15 * largest))[:, None], block)
+            block = matmul((rotation / np.sqrt(np.maximum(weights, 1e-15 * largest))).T, block)
             # Only a step that shrank no direction much leaves the result orthogonal.
             if weights[0] > 1e-3 * max(largest, np.square(inside).sum()):
                 return block
@@ -117,8 +117,6 @@ def lanczos_eigenpairs(apply, Py_ssize_t dimension, wanted, double tolerance,
                 (space.size - last_size) / <double>max(converged - last_converged, 1)
             )
             last_size, last_converged = space.size, converged
-            target = space.size + max(
-                space.size // 8, min(<Py_ssize_t>(1.1 * pace * (count - converged)), space.size // 2)
-            )
-            target = max(target, count)
+            more = min(<Py_ssize_t>(1.1 * pace * (count - converged)), space.size // 2)
+            target = max(space.size + max(more, space.size // 8), count)
     return None

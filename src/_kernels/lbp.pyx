@@ -1,4 +1,4 @@
-"""Histograms of local binary patterns over a grid of cells (Ahonen, Hadid and Pietikäinen, 2006)."""
+"""Histograms of local binary patterns over a grid of cells (Ahonen et al., 2006)."""
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memset
@@ -24,7 +24,8 @@ cdef class Histograms(ImageJob):
         cdef float* memory = <float*>slot(self.planes, worker)
         cdef Plane image = self.load(index, memory)
         cdef int32_t* codes = <int32_t*>(memory + self.plane_size)
-        cdef Py_ssize_t rows = image.rows - 2 * self.radius, columns = image.columns - 2 * self.radius
+        cdef Py_ssize_t rows = image.rows - 2 * self.radius
+        cdef Py_ssize_t columns = image.columns - 2 * self.radius
         cdef Py_ssize_t row, column, top, bottom, left, right, i, j
         cdef float* out = <float*>stored_row(self.out, index)
         cdef const unsigned char* bin_of = &self.bin_of[0]

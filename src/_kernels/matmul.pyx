@@ -133,10 +133,11 @@ cdef thin_product(Matrix large, Matrix thin, ElementType type):
 cdef void pad(Matrix source, floating* out, Py_ssize_t width) noexcept:
     cdef Py_ssize_t row_step = 1 if source.transposed else source.stride, row, column
     cdef Py_ssize_t column_step = source.stride if source.transposed else 1
+    cdef const floating* values = <floating*>source.data
     memset(out, 0, source.rows * width * sizeof(floating))
     for row in range(source.rows):
         for column in range(source.columns):
-            out[row * width + column] = (<floating*>source.data)[row * row_step + column * column_step]
+            out[row * width + column] = values[row * row_step + column * column_step]
 
 
 def matmul(a, b, dtype=np.float64, offset=None):
@@ -149,11 +150,15 @@ def matmul(a, b, dtype=np.float64, offset=None):
         raise ValueError(f"Cannot multiply matrices of shapes {a.shape} and {b.shape}.")
     if not (m and n and depth):
         return np.full((m, n), 0 if offset is None else offset, dtype)
+    if 1 < min(m, n) <= THIN_SIZE and min(max(m, n), depth) >= 4 * THIN_SIZE:
+        if n <= m:
+            product = thin_product(job.a, job.b, type)
+        else:
+            product = thin_product(transpose(job.b), transpose(job.a), type).T
+        if offset is None:
+            return np.ascontiguousarray(product)
+        return np.add(product, offset, dtype=dtype, order="C")
     if offset is not None:
         offset = np.ascontiguousarray(offset, dtype).reshape(1, n)
         job.offset = view(offset)
-    elif 1 < min(m, n) <= THIN_SIZE and min(max(m, n), depth) >= 4 * THIN_SIZE:
-        if n <= m:
-            return np.ascontiguousarray(thin_product(job.a, job.b, type))
-        return np.ascontiguousarray(thin_product(transpose(job.b), transpose(job.a), type).T)
     return job.multiply(type)

@@ -6,7 +6,7 @@ exceed the heap's worst, and only they get an exact distance. No probes x galler
 import numpy as np
 
 from cpython.pyport cimport PY_SSIZE_T_MAX
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY
 from libc.stdint cimport int8_t, uint8_t
 
 from facecore._kernels.dispatch cimport (
@@ -25,13 +25,14 @@ from facecore._kernels.dispatch cimport (
     Right,
     active_loops,
 )
+from facecore._kernels.heap cimport Heap, offer, sort
 from facecore._kernels.matrix cimport (
     Matrix,
     Scratch,
     block,
     copy_into,
-    dense,
     item_size,
+    laid_out_like,
     slot,
     stored_row,
     view,
@@ -56,48 +57,6 @@ cdef enum:
     SCREENED_TEMPLATES = 32
     # A smaller gallery is encoded at its first search, which may never come.
     EAGER_SIZE = 1 << 18
-
-
-cdef struct Heap:  # the worst entry is first
-    double* distances
-    Py_ssize_t* indices
-    Py_ssize_t size
-
-
-cdef inline bint precedes(double distance, Py_ssize_t index, Heap heap, Py_ssize_t at) noexcept nogil:
-    return (distance < heap.distances[at]) | (
-        (distance == heap.distances[at]) & (index < heap.indices[at])
-    )
-
-
-cdef inline void replace_worst(Heap heap, double distance, Py_ssize_t index) noexcept nogil:
-    cdef Py_ssize_t at = 0, child = 1
-    while child < heap.size:
-        if child + 1 < heap.size:
-            child += precedes(heap.distances[child], heap.indices[child], heap, child + 1)
-        if not precedes(distance, index, heap, child):
-            break
-        heap.distances[at], heap.indices[at] = heap.distances[child], heap.indices[child]
-        at, child = child, 2 * child + 1
-    heap.distances[at], heap.indices[at] = distance, index
-
-
-cdef inline bint offer(Heap heap, double distance, Py_ssize_t index) noexcept nogil:
-    if not precedes(distance, index, heap, 0):
-        return False
-    replace_worst(heap, distance, index)
-    return True
-
-
-cdef void sort(Heap heap, bint take_roots) noexcept nogil:
-    cdef double distance
-    cdef Py_ssize_t index
-    while heap.size:
-        heap.size -= 1
-        distance, index = heap.distances[0], heap.indices[0]
-        replace_worst(heap, heap.distances[heap.size], heap.indices[heap.size])
-        heap.distances[heap.size] = sqrt(distance) if take_roots else distance
-        heap.indices[heap.size] = index
 
 
 cdef class Gallery:
@@ -177,14 +136,14 @@ cdef class Scan(Job):
             self.block_size = round_up(self.block_size, 8)
         self.blocks = ceil_div(probes, self.block_size)
         self.shards = max(1, self.threads // max(self.blocks, 1))
-        self.shard_size = max(CHUNK_MULTIPLE, round_up(ceil_div(templates, self.shards), CHUNK_MULTIPLE))
+        self.shard_size = round_up(max(1, ceil_div(templates, self.shards)), CHUNK_MULTIPLE)
         self.shards = ceil_div(templates, self.shard_size)
         self.converted = Scratch(self.threads, 8 * self.block_size * dimensions)
         return 0
 
     cdef Matrix load_probes(self, Py_ssize_t first, int worker) noexcept nogil:
         cdef Matrix source = block(self.probes, first, self.block_size, 0, self.probes.columns)
-        cdef Matrix probes = dense(slot(self.converted, worker), FLOAT64, source.rows, source.columns)
+        cdef Matrix probes = laid_out_like(source, slot(self.converted, worker), FLOAT64)
         copy_into(source, probes)
         return probes
 
@@ -260,7 +219,8 @@ cdef class Search(Scan):
         cdef Py_ssize_t start = shard * self.shard_size, probe, i, chunks = 0
         cdef Py_ssize_t stop = min(start + self.shard_size, self.templates.rows)
         cdef Block work
-        work.probes, work.first_heap = self.load_probes(first, worker), shard * self.probes.rows + first
+        work.probes = self.load_probes(first, worker)
+        work.first_heap = shard * self.probes.rows + first
         for probe in range(work.first_heap, work.first_heap + work.probes.rows):
             for i in range(self.count):
                 self.distances[probe, i], self.indices[probe, i] = INFINITY, PY_SSIZE_T_MAX
@@ -291,8 +251,10 @@ cdef class Search(Scan):
         work.terms = <ProbeTerms*>(work.floors + rows)
         work.hits = <Hit*>(work.terms + rows)
         for probe in range(rows):
-            terms = self.screen.encode(block(work.probes, probe, 1, 0, work.probes.columns),
-                                       self.loops.probe_range, values, <int8_t*>codes + probe * padded)
+            terms = self.screen.encode(
+                block(work.probes, probe, 1, 0, work.probes.columns), self.loops.probe_range,
+                values, <int8_t*>codes + probe * padded,
+            )
             work.terms[probe] = ProbeTerms(terms.step, terms.slack, INFINITY)
             work.floors[probe] = terms.floor
         for i in range(rows * padded):
@@ -327,4 +289,6 @@ cdef class Search(Scan):
                 continue
             heap = self.heap(work.first_heap + hit.probe)
             if offer(heap, self.distance(work.probes, hit.probe, template), template):
-                work.terms[hit.probe].room = self.screen.room(heap.distances[0], work.floors[hit.probe])
+                work.terms[hit.probe].room = self.screen.room(
+                    heap.distances[0], work.floors[hit.probe]
+                )

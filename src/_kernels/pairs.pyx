@@ -73,6 +73,7 @@ cdef class PairSolver(Job):
         cdef Py_ssize_t top = self.runs[upper, 0], top_stop = self.runs[upper, 1] - (upper == lower)
         cdef Py_ssize_t left = self.runs[lower, 0] + (upper == lower), first, second
         cdef Samples a = self.members(top, top_stop), b = self.members(left, self.runs[lower, 1])
+        cdef const Py_ssize_t* starts = &self.starts[0]
         if not a.count:
             return
         cdef Matrix between = dense(slot(self.between, worker), FLOAT64, a.count, b.count)
@@ -81,8 +82,8 @@ cdef class PairSolver(Job):
             for second in range(max(left, first + 1), self.runs[lower, 1]):
                 self.solve_pair(first, second, block(
                     between,
-                    self.starts[first] - self.starts[top], self.starts[first + 1] - self.starts[first],
-                    self.starts[second] - self.starts[left], self.starts[second + 1] - self.starts[second],
+                    starts[first] - starts[top], starts[first + 1] - starts[first],
+                    starts[second] - starts[left], starts[second + 1] - starts[second],
                 ), worker)
                 if self.cancelled:
                     return
@@ -109,13 +110,16 @@ cdef class PairSolver(Job):
             dual.gradient[at], dual.low[at] = -1, -self.bounds[self.starts[second] + i]
             dual.diagonal[at] = kernel.second_own[i * (negatives + 1)]
 
-        cdef Outcome outcome = optimise(&dual, &rows, self.tolerance, self.max_iterations, self, worker)
+        cdef Outcome outcome = optimise(
+            &dual, &rows, self.tolerance, self.max_iterations, self, worker
+        )
 
         at = first * (2 * self.classes - first - 1) // 2 + second - first - 1
         self.intercepts[at], self.iterations[at] = intercept_of(&dual), outcome.iterations
         self.converged[at] = outcome.converged and is_resolved(&dual, self.tolerance)
         memcpy(&self.coefficients[second - 1, self.starts[first]], dual.weight, 8 * positives)
-        memcpy(&self.coefficients[first, self.starts[second]], dual.weight + positives, 8 * negatives)
+        memcpy(&self.coefficients[first, self.starts[second]], dual.weight + positives,
+               8 * negatives)
 
 
 cdef list runs_of(const Py_ssize_t[::1] sizes, Py_ssize_t longest):

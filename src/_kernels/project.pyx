@@ -42,6 +42,7 @@ cdef enum:
     TILE_AXES = 160
     PANEL_BYTES = 1 << 16
     SAFE_DEPTH = 1 << 16  # for 32-bit sums
+    FEW_AXES = 32  # with more, centring is a small part of the work
     SHORTEST_DEPTH = 128  # below this, recombining costs more than converting
 
 
@@ -200,23 +201,40 @@ cdef bint prefers_integers(Matrix pixels, dtype):
             and pixels.rows > 0 and active_loops().values_per_word == 4)
 
 
-cdef class Projector:
-    """`(rows - mean) @ axes.T`, which keeps the forms of the axes that its calls need."""
-    cdef readonly object axes, mean
-    cdef FixedPointAxes fixed_point
+cdef bint is_near_origin(mean, double variance) except -1:
+    """Within four standard deviations, where uncentred sums lose two bits at most."""
+    return variance > 0 and np.square(mean).sum() <= 16 * variance
 
-    def __init__(self, axes, mean):
-        self.axes, self.mean = np.ascontiguousarray(axes), np.ascontiguousarray(mean, np.float64)
+
+cdef class Projector:
+    """`(rows - mean) @ axes.T`, which keeps the forms of the axes that its calls need.
+
+    Given the rows' total `variance`, it can tell when the mean is small enough to subtract after
+    the product, which saves copying float rows.
+    """
+    cdef readonly object axes, mean
+    cdef double variance
+    cdef bint centres_last
+    cdef FixedPointAxes fixed_point
+    cdef object offsets
+
+    def __init__(self, axes, mean, double variance=0):
+        self.axes, self.mean = np.require(axes, None, "CA"), np.require(mean, np.float64, "CA")
         if self.axes.ndim != 2 or self.mean.shape != self.axes.shape[1:] or not self.axes.size:
             raise ValueError(f"Axes of shape {axes.shape} do not fit a mean of shape {mean.shape}.")
+        self.variance, self.centres_last = variance, is_near_origin(self.mean, variance)
 
     def __reduce__(self):
-        return Projector, (self.axes, self.mean)
+        return Projector, (self.axes, self.mean, self.variance)
 
     def __call__(self, rows, dtype):
         cdef Matrix pixels = view(rows)
         if not prefers_integers(pixels, dtype):
-            return matmul(Centered(rows, self.mean), self.axes.T, dtype)
+            if not self.centres_last:
+                return matmul(Centered(rows, self.mean), self.axes.T, dtype)
+            if self.offsets is None:
+                self.offsets = -matmul(self.axes, self.mean[:, None])[:, 0]
+            return matmul(rows, self.axes.T, dtype, self.offsets)
         if self.fixed_point is None:
             self.fixed_point = FixedPointAxes(self.axes, self.mean)
         if pixels.columns != self.fixed_point.axes.columns:
@@ -228,15 +246,21 @@ cdef class Projector:
         return out
 
 
-def combine_rows(weights, rows, const double[::1] mean, dtype):
-    """`weights @ (rows - mean)`: the projection of the columns."""
+def combine_rows(weights, rows, mean, dtype, double variance=0):
+    """`weights @ (rows - mean)`: the projection of the columns. `variance` is as above."""
+    cdef const double[::1] shifts = mean
     centered = Centered(rows, mean)
     cdef ByteProjection job = ByteProjection()
     job.pixels = view(centered.T)
     if not prefers_integers(job.pixels, dtype):
-        return matmul(weights.astype(dtype, copy=False), centered, dtype)
+        weights = weights.astype(dtype, copy=False)
+        if len(weights) > FEW_AXES or not is_near_origin(mean, variance):
+            return matmul(weights, centered, dtype)
+        combined = matmul(weights, rows, dtype)
+        combined -= np.outer(weights.sum(axis=1, dtype=np.float64), mean)
+        return combined
     weights = np.ascontiguousarray(weights)
-    job.axes, job.shifts = FixedPointAxes(weights, np.ones(len(rows))), &mean[0]
+    job.axes, job.shifts = FixedPointAxes(weights, np.ones(len(rows))), &shifts[0]
     out = np.empty((len(weights), len(mean)), np.float32)
     job.project(out.T)
     return out

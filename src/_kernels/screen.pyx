@@ -36,6 +36,7 @@ cdef enum:
     TEMPLATE_RANGE = 127
     ROWS_PER_TASK = 256
     MIXED = 16
+    BENT_SIGNS = 0x7888  # a bit for each run
 
 # The r above. The bound is tightest where it equals |e| / |v|.
 cdef double TYPICAL_ERROR = 0.01
@@ -122,7 +123,8 @@ cdef void spread_out(double* values, Py_ssize_t length) noexcept nogil:
     cdef Py_ssize_t run, i, span = 2 * length, pair
     cdef double first, second, first_sign, second_sign
     for run in range(0, 16, 2):
-        first_sign, second_sign = 0.25 - 0.5 * (0x7888 >> run & 1), 0.25 - 0.5 * (0x7888 >> run + 1 & 1)
+        first_sign = -0.25 if BENT_SIGNS >> run & 1 else 0.25
+        second_sign = -0.25 if BENT_SIGNS >> run & 2 else 0.25
         for i in range(run * length, (run + 1) * length):
             first, second = first_sign * values[i], second_sign * values[i + length]
             values[i], values[i + length] = first + second, first - second
@@ -152,9 +154,8 @@ cdef class Encoding(Job):
             group, lane = slot(self.screen.groups, row // GROUP_LANES), row % GROUP_LANES
             if lane == 0:
                 memset(group, 0, self.screen.groups.size)
-            terms = self.screen.encode(
-                block(self.templates, row, 1, 0, self.templates.columns), TEMPLATE_RANGE, values, codes
-            )
+            terms = self.screen.encode(block(self.templates, row, 1, 0, self.templates.columns),
+                                       TEMPLATE_RANGE, values, codes)
             for step in range(steps):
                 memcpy(group + step * STEP_BYTES + 4 * lane, codes + 4 * step, 4)
             stored = <TemplateTerms*>(group + steps * STEP_BYTES)

@@ -70,7 +70,7 @@ cdef class SymmetricProduct(Job):
 
     cdef void multiply(self, Matrix slab, char* panel, Py_ssize_t row, Py_ssize_t column,
                        Matrix out, char* sums) noexcept nogil:
-        """Add the tile at (row, column) of the packed slab's product to `out`, which is that tile."""
+        """Add the tile at (row, column) of the packed slab's product to that tile, `out`."""
 
     cdef Py_ssize_t pack_tasks(self, Matrix slab) noexcept nogil:
         return ceil_div(slab.columns if slab.transposed else slab.rows, PACK_ROWS)
@@ -150,7 +150,9 @@ cdef class SymmetricProduct(Job):
         return 0
 
 
-cdef void add_tile(const partial* sums, Py_ssize_t stride, bint diagonal, Matrix out) noexcept nogil:
+cdef void add_tile(
+    const partial* sums, Py_ssize_t stride, bint diagonal, Matrix out
+) noexcept nogil:
     cdef Py_ssize_t i, j
     cdef double* target
     for i in range(out.rows):
@@ -261,53 +263,3 @@ def add_byte_product(out, rows):
     if job.source.type != UINT8 or not job.loops.values_per_word:
         raise TypeError("Expected uint8, and an instruction set that multiplies it.")
     job.accumulate(out, 288, 2048 * job.loops.values_per_word, False)
-
-
-cdef enum:
-    BAND_ROWS = 64
-
-
-cdef class OuterProducts(Job):
-    cdef double[:, ::1] out
-    cdef const double[:, ::1] left, right
-
-    cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
-        cdef Py_ssize_t size = self.out.shape[0], i, j, term
-        cdef double* out
-        cdef const double* right
-        cdef double factor
-        for i in range(task * BAND_ROWS, min((task + 1) * BAND_ROWS, size)):
-            for term in range(self.left.shape[0]):
-                out, factor, right = &self.out[i, 0], self.left[term, i], &self.right[term, 0]
-                for j in range(i, size):
-                    out[j] += factor * right[j]
-
-
-def add_outer_products(out, left, right):
-    """Add each left[t] ⊗ right[t] in turn to the upper triangle of `out`."""
-    cdef OuterProducts job = OuterProducts()
-    size = len(out)
-    job.out = out
-    job.left = np.array(left, np.float64).reshape(len(left), size)
-    job.right = np.array(right, np.float64).reshape(len(left), size)
-    job.run(ceil_div(size, BAND_ROWS), workers_for(4.0 * size * size))
-
-
-cdef class Mirror(Job):
-    cdef Matrix matrix
-
-    cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
-        cdef double* values = <double*>self.matrix.data
-        cdef Py_ssize_t stride = self.matrix.stride, first = task * BAND_ROWS, tile, i, j
-        for tile in range(task + 1):
-            for i in range(first, min(first + BAND_ROWS, self.matrix.rows)):
-                for j in range(tile * BAND_ROWS, min((tile + 1) * BAND_ROWS, i)):
-                    values[i * stride + j] = values[j * stride + i]
-
-
-def mirror(matrix):
-    """Copy the upper triangle of a float64 matrix to the lower."""
-    cdef Mirror job = Mirror()
-    job.matrix = view(matrix)
-    check_target(job.matrix, matrix)
-    job.run(ceil_div(len(matrix), BAND_ROWS), workers_for(8.0 * matrix.size))

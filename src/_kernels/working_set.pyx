@@ -149,13 +149,18 @@ cdef class WorkingSets:
                 if len(active) < 0.7 * size:
                     self.improve_part(samples, state, active, max(tolerance, gap / 50))
                     continue
-            # Once a stored matrix would have saved half of what it costs, compute it.
-            saved, cost = rows * (samples.cost - LOOKUP_COST), size * (samples.cost / 2 + STORE_COST)
-            if 2 * saved > cost and 8.0 * size * size <= self.cache_bytes and not self.kernel.is_linear:
+            if self.repays_storing(samples, rows):
                 samples = SampleSet(self.kernel.matrix(samples), np.arange(size))
             still_free = chosen[(weight[chosen] > low[chosen]) & (weight[chosen] < high[chosen])]
             chosen = self.choose(rising, falling, still_free)
             rows += self.solve_round(samples, state, chosen, max(tolerance, gap / 3))
+
+    cdef bint repays_storing(self, SampleSet samples, Py_ssize_t rows_computed) except -1:
+        """Once a stored kernel matrix would have saved half of what it costs, it likely will."""
+        cdef double size = len(samples), cost = samples.cost
+        if self.kernel.is_linear or 8 * size * size > self.cache_bytes:
+            return False
+        return 2 * rows_computed * (cost - LOOKUP_COST) > size * (cost / 2 + STORE_COST)
 
     cdef choose(self, rising, falling, still_free):
         """The worst violators on either side, and some free samples of the last round.

@@ -83,7 +83,7 @@ def test_a_forked_child_can_fit_even_while_the_parent_is_busy():
     script = """
         faces = fc.make_faces(10, 6)
         def work():
-            return fc.Recognizer().fit(faces).score(faces) + fc.pca_svm(C=99).fit(faces).score(faces)
+            return [make().fit(faces).score(faces) for make in (fc.Recognizer, fc.pca_svm)]
         expected, statuses = work(), []
         def busy():
             while len(statuses) < 5:

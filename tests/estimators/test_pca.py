@@ -9,6 +9,7 @@ from sklearn import decomposition
 
 import facecore as fc
 from facecore.core import limits
+from facecore.estimators.spectrum import Request
 from tests import reference
 from tests.reference import assert_close, random_rows, with_spectrum
 
@@ -51,6 +52,14 @@ def test_without_room_for_the_product_it_iterates_on_the_rows(shape, dtype, monk
     assert fc.PCA(0.5).fit(rows).n_components_ == 4
     with pytest.raises(ValueError, match="dense solver needs a 500 x 500"):
         fc.PCA(5, solver="dense").fit(rows)
+
+
+@pytest.mark.parametrize(("dtype", "shift"), [(np.uint8, 0), (np.float32, -128), (np.float64, 1e6)])
+@pytest.mark.parametrize("shape", [(1200, 1300), (1300, 1200)])
+def test_a_few_axes_of_square_data_need_no_product(shape, dtype, shift, monkeypatch):
+    rows = structured(shape, dtype) + dtype(shift)
+    monkeypatch.delattr(Request, "of_matrix")
+    assert_matches_svd(fc.PCA(4).fit(rows), rows, 1e-6)
 
 
 @given(st.integers(2, 40), st.integers(1, 40), st.sampled_from(TYPES), st.booleans())

@@ -94,7 +94,8 @@ static void check_floats(const Loops *loops) {
         loops->apply_kernel(&(KernelFunction){type, 0.7, 0.1, 3}, values, SIZE - 1, 1, norms);
         EACH(k, SIZE - 1) {
             double x = left[0][k], base = 0.7 * x + 0.1;
-            double exact = type == RBF ? exp(-0.7 * (5 - 2 * x)) : type == POLY ? pow(base, 3) : tanh(base);
+            double exact = type == RBF ? exp(-0.7 * (5 - 2 * x))
+                           : type == POLY ? pow(base, 3) : tanh(base);
             CHECK(fabs(values[k] - exact) < 1e-14);
         }
     }

@@ -67,15 +67,18 @@ def test_matmul_splits_a_long_depth_and_takes_slices():
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
 @pytest.mark.parametrize("count", [1, 5, 16, 43, 170])
 @pytest.mark.parametrize("shape", [(1, 9), (1, 9001), (3, 129), (141, 1031), (259, 130)])
-def test_projection_and_its_transpose(shape, count, dtype):
+@pytest.mark.parametrize("variance", [0, np.inf])
+def test_projection_and_its_transpose(shape, count, dtype, variance):
     rows = random_rows(shape, dtype)
     result, tolerance = (np.float64, 1e-12) if dtype == np.float64 else (np.float32, 2e-5)
     mean = np.linspace(0, float(rows.max()), shape[1])
     axes, weights = (random_rows((count, size), result, 1) for size in shape[::-1])
-    projected = Projector(axes, mean)(rows, result)
+    projected = Projector(axes, mean, variance)(rows, result)
     assert projected.dtype == result
     assert_close(projected, (rows - mean) @ axes.T, tolerance)
-    assert_close(combine_rows(weights, rows, mean, result), weights @ (rows - mean), tolerance)
+    assert_close(
+        combine_rows(weights, rows, mean, result, variance), weights @ (rows - mean), tolerance
+    )
 
 
 @pytest.mark.parametrize("shape", [(90, 5000), (500, 5000)])

@@ -28,7 +28,7 @@ def assert_eigenpairs(matrix, values, vectors):
     assert_allclose(vectors @ matrix, values[:, None] * vectors, atol=1e-9 * values[0])
 
 
-@pytest.mark.parametrize("size", [1, 2, 34, 257, 650])
+@pytest.mark.parametrize("size", [1, 2, 34, 257, 871])
 def test_dense(size):
     matrix = symmetric(1 / np.arange(1, size + 1), size)
     values, vectors = dense_eigenpairs(np.triu(matrix), lambda _: (size + 1) // 2)

@@ -1,4 +1,4 @@
-"""The accuracy and open-set figures of docs/recognition.md, on real faces where they are at hand."""
+"""The accuracy and open-set figures of docs/recognition.md."""
 
 import re
 

@@ -107,8 +107,10 @@ def test_another_pixel_scale_is_refused(recipe, faces):
     assert_array_equal(model.predict(faces.images.astype(float)), model.predict(faces))
     with pytest.raises(ValueError, match="values up to 255"):
         model.identify(faces.images / 255)
+    model = recipe().fit(faces.images / 255, faces.labels)
+    assert len(model.predict(faces.images / 25_500)) == len(faces)  # merely dark
     with pytest.raises(ValueError, match="reach 255"):
-        recipe().fit(faces.images / 255, faces.labels).enroll(faces)
+        model.enroll(faces)
 
 
 def test_a_failed_fit_or_enrolment_changes_nothing(model, faces):

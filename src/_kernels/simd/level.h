@@ -32,7 +32,8 @@ typedef double Doubles __attribute__((vector_size(VECTOR_BYTES)));
 
 #if defined(LEVEL_avx512vnni)
 #include <immintrin.h>
-enum { VALUES_PER_WORD = 4, PROBE_RANGE = 127, UNSIGNED_OFFSET = 0, TILE_ROWS = 8, TILE_GROUPS = 3 };
+enum { VALUES_PER_WORD = 4, PROBE_RANGE = 127, UNSIGNED_OFFSET = 0 };
+enum { TILE_ROWS = 8, TILE_GROUPS = 3 };
 #define dot(sum, u, s) (Ints) _mm512_dpbusd_epi32((__m512i)(sum), (__m512i)(u), (__m512i)(s))
 #define dot_probe dot
 #define min_bytes(a, b) (Ints) _mm512_min_epi8((__m512i)(a), (__m512i)(b))
@@ -46,12 +47,14 @@ enum { VALUES_PER_WORD = 4, PROBE_RANGE = 127, UNSIGNED_OFFSET = 0, TILE_ROWS = 
 #elif defined(LEVEL_avx2) || defined(LEVEL_avxvnni)
 #include <immintrin.h>
 #if defined(LEVEL_avxvnni)
-enum { VALUES_PER_WORD = 4, PROBE_RANGE = 127, UNSIGNED_OFFSET = 0, TILE_ROWS = 6, TILE_GROUPS = 1 };
+enum { VALUES_PER_WORD = 4, PROBE_RANGE = 127, UNSIGNED_OFFSET = 0 };
+enum { TILE_ROWS = 6, TILE_GROUPS = 1 };
 #define dot(sum, u, s) (Ints) _mm256_dpbusd_avx_epi32((__m256i)(sum), (__m256i)(u), (__m256i)(s))
 #define dot_probe dot
 #else
 /* vpmaddubsw saturates on full-range bytes, so pixels go as shorts and probes keep 7 bits. */
-enum { VALUES_PER_WORD = 2, PROBE_RANGE = 63, UNSIGNED_OFFSET = 0, TILE_ROWS = 4, TILE_GROUPS = 1 };
+enum { VALUES_PER_WORD = 2, PROBE_RANGE = 63, UNSIGNED_OFFSET = 0 };
+enum { TILE_ROWS = 4, TILE_GROUPS = 1 };
 #define dot(sum, u, s) ((sum) + (Ints)_mm256_madd_epi16((__m256i)(u), (__m256i)(s)))
 #define dot_probe(sum, u, s) \
     dot(sum, _mm256_set1_epi16(1), _mm256_maddubs_epi16((__m256i)(u), (__m256i)(s)))
@@ -66,7 +69,8 @@ enum { VALUES_PER_WORD = 2, PROBE_RANGE = 63, UNSIGNED_OFFSET = 0, TILE_ROWS = 4
 #elif defined(LEVEL_neondot)
 #include <arm_neon.h>
 /* sdot is signed times signed. */
-enum { VALUES_PER_WORD = 4, PROBE_RANGE = 127, UNSIGNED_OFFSET = 128, TILE_ROWS = 5, TILE_GROUPS = 1 };
+enum { VALUES_PER_WORD = 4, PROBE_RANGE = 127, UNSIGNED_OFFSET = 128 };
+enum { TILE_ROWS = 5, TILE_GROUPS = 1 };
 #define dot(sum, u, s) \
     (Ints) vdotq_s32((int32x4_t)(sum), (int8x16_t)((Bytes)(u) ^ INT8_MIN), (int8x16_t)(s))
 #define dot_probe dot
@@ -76,7 +80,8 @@ enum { VALUES_PER_WORD = 4, PROBE_RANGE = 127, UNSIGNED_OFFSET = 128, TILE_ROWS 
     (Doubles) vfmaq_f64((float64x2_t)(c), (float64x2_t)(a), (float64x2_t)(b))
 
 #else
-enum { VALUES_PER_WORD = 0, PROBE_RANGE = 63, UNSIGNED_OFFSET = 0, TILE_ROWS = 2, TILE_GROUPS = 1 };
+enum { VALUES_PER_WORD = 0, PROBE_RANGE = 63, UNSIGNED_OFFSET = 0 };
+enum { TILE_ROWS = 2, TILE_GROUPS = 1 };
 INLINE Ints dot_probe(Ints sum, Ints u, Ints s) {
     typedef uint16_t UnsignedShorts __attribute__((vector_size(VECTOR_BYTES)));
     typedef uint32_t UnsignedInts __attribute__((vector_size(VECTOR_BYTES)));

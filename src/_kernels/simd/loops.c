@@ -9,7 +9,7 @@
 #include "svm.h"
 #include "tile.h"
 
-enum { THIN_ROWS = VECTOR_BYTES == 64 ? 8 : 4 };
+enum { THIN_ROWS = VECTOR_BYTES == 64 ? 8 : 4, THIN_DEPTH = 16 };
 
 #define Real float
 #define Reals Floats

@@ -19,8 +19,10 @@ elif host_machine.cpu_family() == 'aarch64'
 endif
 
 # Products are fused only where the source says so: exact distances depend on it.
-flag_prefix = cc.get_id() == 'clang-cl' ? '/clang:' : ''
-float_flags = [flag_prefix + '-ffp-contract=off', flag_prefix + '-fno-math-errno', flag_prefix + '-fno-trapping-math']
+float_flags = []
+foreach flag : ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math']
+  float_flags += (cc.get_id() == 'clang-cl' ? '/clang:' : '') + flag
+endforeach
 
 levels = []
 level_defines = []

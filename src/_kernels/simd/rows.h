@@ -22,7 +22,11 @@ static void center(const void *source, ElementType type, ptrdiff_t stride, ptrdi
                    ptrdiff_t out_stride) {
 #define CENTER(mean, out_type) \
     FOR_TYPE(center_row, type, source, row * stride, columns, mean, out, out_type, row * out_stride)
+    const ptrdiff_t item = type == UINT8 ? 1 : type == FLOAT32 ? 4 : 8;
     for (ptrdiff_t row = 0; row < rows; row++) {
+        /* The processor takes a few lines to notice each new run, and a panel's are short. */
+        for (ptrdiff_t at = 0; row + 4 < rows && at < columns * item + 64 && at < 1024; at += 64)
+            __builtin_prefetch((const char *)source + (row + 4) * stride * item + at);
         if (out_type == FLOAT32) mean ? CENTER(mean, FLOAT32) : CENTER(NULL, FLOAT32);
         else mean ? CENTER(mean, FLOAT64) : CENTER(NULL, FLOAT64);
     }
@@ -48,7 +52,8 @@ static void sum_columns(const void *source, ElementType type, ptrdiff_t stride, 
         for (ptrdiff_t row = 0; row < rows; row++)
             for (ptrdiff_t i = 0; i < width; i++)
                 counts[i] += ((const uint8_t *)source)[row * stride + start + i];
-        for (ptrdiff_t i = 0; i < width; i++) sums[start + i] += counts[i] - rows * origin[start + i];
+        for (ptrdiff_t i = 0; i < width; i++)
+            sums[start + i] += counts[i] - rows * origin[start + i];
     }
 }
 

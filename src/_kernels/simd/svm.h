@@ -90,7 +90,8 @@ static ptrdiff_t pick_falling(const Dual *problem, ptrdiff_t rising, const doubl
     const Doubles none = splat(-INFINITY);
     Doubles best = none, deepest = none;
     for (ptrdiff_t i = 0; i < dual.size; i += DOUBLE_LANES) {
-        Doubles gradient = LOAD(Doubles, dual.gradient + i), slope = dual.gradient[rising] - gradient;
+        Doubles gradient = LOAD(Doubles, dual.gradient + i);
+        Doubles slope = dual.gradient[rising] - gradient;
         Doubles curvature = dual.diagonal[rising] + LOAD(Doubles, dual.diagonal + i) -
                             2 * LOAD(Doubles, row + i);
         Doubles gain = slope * slope / choose((Longs)(curvature > 1e-100), curvature, splat(flat));
@@ -117,7 +118,8 @@ static void add_rough_rbf(const float *products, ptrdiff_t size, float gamma, fl
                           const float *other_norms, float weight, float *sums) {
     for (ptrdiff_t i = 0; i < size; i += FLOAT_LANES) {
         Floats squared = norm + LOAD(Floats, other_norms + i) - 2 * LOAD(Floats, products + i);
-        Floats value = exp_floats(choose_floats(gamma * squared < 40, -gamma * squared, splat_float(-40)));
+        Floats decay = -gamma * squared; /* cut off above the subnormal numbers */
+        Floats value = exp_floats(choose_floats(decay > -40, decay, splat_float(-40)));
         STORE(sums + i, fma_floats(value, splat_float(weight), LOAD(Floats, sums + i)));
     }
 }

@@ -7,12 +7,15 @@ INLINE void NAMED(thin_tile)(int rows, int vectors, const Real *left, ptrdiff_t 
     const int lanes = VECTOR_BYTES / sizeof(Real);
     Reals sums[THIN_ROWS][2];
     UNROLL for (int r = 0; r < rows; r++)
-        UNROLL for (int v = 0; v < vectors; v++) sums[r][v] = LOAD(Reals, out + r * width + v * lanes);
-    for (ptrdiff_t k = 0; k < depth; k++, left += depth_stride, right += width)
+        UNROLL for (int v = 0; v < vectors; v++)
+            sums[r][v] = LOAD(Reals, out + r * width + v * lanes);
+    for (ptrdiff_t k = 0; k < depth; k++, left += depth_stride, right += width) {
+        if (depth_stride != 1) __builtin_prefetch(left + THIN_DEPTH * depth_stride);
         UNROLL for (int r = 0; r < rows; r++)
             UNROLL for (int v = 0; v < vectors; v++)
                 sums[r][v] = fma_reals(left[r * row_stride] - (Reals){0},
                                        LOAD(Reals, right + v * lanes), sums[r][v]);
+    }
     UNROLL for (int r = 0; r < rows; r++)
         UNROLL for (int v = 0; v < vectors; v++) STORE(out + r * width + v * lanes, sums[r][v]);
 }
@@ -25,13 +28,15 @@ static void NAMED(thin_product)(const Real *left, ptrdiff_t row_stride, ptrdiff_
                      depth_stride, part, right + start * width + lane, width,                    \
                      out + row * width + lane)
     /* A transposed left side is walked a few stored rows at a time, which can be fetched ahead. */
-    const ptrdiff_t lanes = VECTOR_BYTES / sizeof(Real), deepest = depth_stride == 1 ? depth : 16;
+    const ptrdiff_t lanes = VECTOR_BYTES / sizeof(Real);
+    const ptrdiff_t deepest = depth_stride == 1 ? depth : THIN_DEPTH;
     for (ptrdiff_t start = 0; start < depth; start += deepest) {
         const ptrdiff_t part = depth - start < deepest ? depth - start : deepest;
         for (ptrdiff_t row = 0; row < rows; row += rows - row >= THIN_ROWS ? THIN_ROWS : 1)
             for (ptrdiff_t lane = 0; lane < width; lane += 2 * lanes) {
                 const int wide = width - lane > lanes;
-                if (rows - row >= THIN_ROWS) wide ? THIN_TILE(THIN_ROWS, 2) : THIN_TILE(THIN_ROWS, 1);
+                if (rows - row >= THIN_ROWS)
+                    wide ? THIN_TILE(THIN_ROWS, 2) : THIN_TILE(THIN_ROWS, 1);
                 else wide ? THIN_TILE(1, 2) : THIN_TILE(1, 1);
             }
     }

@@ -8,7 +8,8 @@ INLINE Ints broadcast_word(const uint8_t *word) { return LOAD(int32_t, word) + (
 INLINE Ints add_score(Score score, Ints sum, Ints left, Ints right) {
     if (score == PIXEL_DOT) return dot(sum, left, right);
     if (score == PROBE_DOT) return dot_probe(sum, left, right);
-    return dot_probe(sum, (Ints)((Bytes){0} + (int8_t)(UNSIGNED_OFFSET + 1)), min_bytes(left, right));
+    const Ints ones = (Ints)((Bytes){0} + (int8_t)(UNSIGNED_OFFSET + 1));
+    return dot_probe(sum, ones, min_bytes(left, right));
 }
 
 /* Scores of `rows` rows from `row` with `groups` groups from `group`. The first three arguments
@@ -16,7 +17,8 @@ INLINE Ints add_score(Score score, Ints sum, Ints left, Ints right) {
 INLINE void score_tile(Score score, int rows, int groups, const Left *left, ptrdiff_t row,
                        const Right *right, ptrdiff_t group, ptrdiff_t steps,
                        Ints sums[TILE_ROWS][TILE_VECTORS]) {
-    const int vectors = groups * GROUP_VECTORS, has_offset = UNSIGNED_OFFSET && score != PROBE_MINIMA;
+    const int vectors = groups * GROUP_VECTORS;
+    const int has_offset = UNSIGNED_OFFSET && score != PROBE_MINIMA;
     const uint8_t *words[TILE_ROWS];
     Ints offsets[TILE_VECTORS] = {0};
     UNROLL for (int r = 0; r < rows; r++) {
@@ -67,10 +69,11 @@ INLINE void multiply_tile(int rows, int groups, ptrdiff_t row, ptrdiff_t group, 
     Ints sums[TILE_ROWS][TILE_VECTORS];
     score_tile(PIXEL_DOT, rows, groups, left, row, right, group, steps, sums);
     const ptrdiff_t remaining = left->rows - row;
+    out += row * out_stride + group * GROUP_LANES;
     UNROLL for (int r = 0; r < rows; r++)
         UNROLL for (int v = 0; v < groups * GROUP_VECTORS; v++)
             if (r < remaining) {
-                int32_t *target = out + (row + r) * out_stride + group * GROUP_LANES + v * FLOAT_LANES;
+                int32_t *target = out + r * out_stride + v * FLOAT_LANES;
                 STORE(target, LOAD(Ints, target) + sums[r][v]);
             }
 }
@@ -88,18 +91,21 @@ INLINE void screen_tile(int rows, int groups, ptrdiff_t row, ptrdiff_t group, co
     score_tile(score, rows, groups, probes, row, templates, group, steps, sums);
     const int vectors = groups * GROUP_VECTORS;
     const ptrdiff_t remaining = probes->rows - row;
+    const int8_t *first_terms =
+        templates->words + group * templates->group_stride + steps * STEP_BYTES;
     unsigned rows_hit = 0;
     UNROLL for (int r = 0; r < rows; r++) {
         const ProbeTerms *probe = probe_terms + row + (r < remaining ? r : 0);
         unsigned any = 0;
         UNROLL for (int v = 0; v < vectors; v++) {
-            const TemplateTerms *terms = (const TemplateTerms *)(templates->words + steps * STEP_BYTES +
-                                         (group + v / GROUP_VECTORS) * templates->group_stride);
+            const TemplateTerms *terms = (const TemplateTerms *)(
+                first_terms + v / GROUP_VECTORS * templates->group_stride);
             const int lane = v % GROUP_VECTORS * FLOAT_LANES;
             Ints exact = sums[r][v] - (PROBE_RANGE + 1) * LOAD(Ints, terms->code_sum + lane);
-            Floats product = __builtin_convertvector(exact, Floats) * LOAD(Floats, terms->step + lane);
-            Floats bound = fma_floats(LOAD(Floats, terms->slack + lane), splat_float(-2 * probe->slack),
-                                      LOAD(Floats, terms->floor + lane));
+            Floats product = __builtin_convertvector(exact, Floats) *
+                             LOAD(Floats, terms->step + lane);
+            Floats bound = fma_floats(LOAD(Floats, terms->slack + lane),
+                                      splat_float(-2 * probe->slack), LOAD(Floats, terms->floor + lane));
             bounds[r][v] = bound = fma_floats(product, splat_float(-2 * probe->step), bound);
             any |= lanes_not_above(bound, splat_float(probe->room));
         }

@@ -108,7 +108,7 @@ class Estimator:
         if len(shape) == 3 and len(expected) == 2 and shape[1:] != expected:
             raise ValueError(
                 f"The images are {shape[1]} x {shape[2]} (height x width), but {name} was fitted "
-                f"on {expected[0]} x {expected[1]}. Resize them, or transpose them if they lie down."
+                f"on {expected[0]} x {expected[1]}. Resize or transpose them."
             )
         if prod(shape[1:]) != self.n_features_in_:
             hint = " For a single image, pass image[None]." if shape == expected else ""

@@ -11,6 +11,7 @@ def check_matrix_fits(rows: int, columns: int, purpose: str, remedy: str) -> Non
     """Refuse a float64 working matrix that is past the limit."""
     if not fits_in_memory(rows, columns):
         raise ValueError(
-            f"{purpose} needs a {rows:,} x {columns:,} matrix of {8 * rows * columns / 1e9:,.1f} GB, "
-            f"and the limit is {WORKING_MATRIX_BYTES / 1e9:.1f} GB. {remedy}"
+            f"{purpose} needs a {rows:,} x {columns:,} matrix of "
+            f"{8 * rows * columns / 1e9:,.1f} GB, and the limit is "
+            f"{WORKING_MATRIX_BYTES / 1e9:.1f} GB. {remedy}"
         )

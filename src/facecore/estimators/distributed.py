@@ -60,13 +60,13 @@ def principal_axes(matrix: Any, request: Request) -> PrincipalAxes:
     spread = map_reduce(matrix, lambda block, _: Spread.of(as_numbers(block)), Spread.merge)
 
     def apply(vectors: Array) -> Array:
-        return np.array(map_reduce(matrix, _scatter_times, np.add, spread.mean, vectors))
+        return np.array(map_reduce(matrix, _scatter_times, np.add, spread, vectors))
 
     return PrincipalAxes(spread.count, spread.mean, solve_by_passes(apply, size, spread, request))
 
 
-def _scatter_times(block: Array, start: int, mean: Array, vectors: Array) -> Array:
-    return scatter_times(block, mean, vectors, np.float64)
+def _scatter_times(block: Array, start: int, spread: Spread, vectors: Array) -> Array:
+    return scatter_times(block, spread, vectors, np.float64)
 
 
 def transform(model: Any, X: Any) -> Any:

@@ -100,7 +100,7 @@ class FLD(Projection, Classifier):
         )
 
     def decision_function(self, X: ArrayLike) -> Array:
-        """Log-probabilities of the classes, up to a constant; for two, the log-odds of the second."""
+        """Log-probabilities up to a constant; for two classes, the log-odds of the second."""
         scores = self._scores(self.transform(X))
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
@@ -172,7 +172,7 @@ def _shrunk_within(total: Array, between: Array, shrinkage: float, rank: int) ->
 
 
 def _discriminants(within: Array, between: Array, n_components: int | None) -> Spectrum:
-    """Solve Sb v = value Sw v, for Sb = betweenᵀ between, by whitening with Sw's Cholesky factor."""
+    """Solve Sb v = value Sw v, for Sb = betweenᵀ between, through Sw's Cholesky factor."""
     factor, pivots = pivoted_cholesky(within, 0, len(within))
     whitened = np.ascontiguousarray(solve_upper(factor, pivots, between.T[pivots], transposed=True))
     if not whitened.any():

@@ -7,7 +7,7 @@ import numpy as np
 
 from facecore._kernels.center import column_means
 from facecore._kernels.gram import add_scatter, exact_pixels
-from facecore._kernels.symmetric import add_outer_products
+from facecore._kernels.triangle import add_outer_products
 from facecore.core.validation import Array, check_result, native_blocks
 
 

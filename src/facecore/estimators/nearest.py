@@ -77,7 +77,7 @@ class NearestTemplate(Classifier):
         return self._adopt(array.shape[1:], templates_=templates, labels_=labels, metric_=metric)
 
     def kneighbors(self, X: ArrayLike, n_neighbors: int = 1) -> tuple[Array, Array]:
-        """The float64 distances and the indices of each probe's nearest templates, nearest first."""
+        """The float64 distances and indices of each probe's nearest templates, in order."""
         probes = self._vectors(X)
         if check_integer("n_neighbors", n_neighbors) > len(self.labels_):
             raise ValueError(

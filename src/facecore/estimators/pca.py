@@ -94,7 +94,7 @@ class PCA(Projection):
         return self._adopt(array.shape[1:], _stream=stream, **_fitted(axes, request))
 
     def partial_fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Add rows. The axes equal those of `fit` on all of them, and are solved when first read."""
+        """Add rows. The axes equal those of `fit` on all of them, solved when first read."""
         array = as_numbers(X)
         if not self.__sklearn_is_fitted__():
             shape, rows = array.shape[1:], as_matrix(array)
@@ -170,7 +170,9 @@ class PCA(Projection):
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
         return {
             "n_components_": len(fitted["components_"]),
-            "_projector": projector(fitted["components_"], fitted["mean_"]),
+            "_projector": projector(
+                fitted["components_"], fitted["mean_"], fitted["explained_variance_"].sum()
+            ),
             "_gains": fitted["explained_variance_"] ** -0.5 if self.whiten else None,
         }
 

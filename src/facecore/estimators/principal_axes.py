@@ -22,8 +22,14 @@ from facecore.core.validation import LARGEST_VALUE, Array, native, native_blocks
 from facecore.estimators.moments import Moments, checked_mean
 from facecore.estimators.spectrum import Request, Spectrum, check_variance
 
-# Each pass over the rows applies this many vectors: enough to hide the time spent reading them.
-PASS_WIDTH = 32
+# Processor cycles for one value: in the product, for each of its rows; in a pass over the data,
+# for each vector; and in a product with the formed matrix, for each vector. Measured on AVX-512.
+_PRODUCT_COST = {1: 1 / 190, 4: 1 / 56, 8: 1 / 28}  # by bytes a value
+_PASS_COST = {1: 0.1, 4: 0.1, 8: 0.25}
+_MATRIX_COST = 0.09
+# Rows from a disk or a cluster want enough vectors a pass to hide the time spent reading them.
+_STREAMED_WIDTH = 32
+_SMALLEST_FOR_PASSES = 1200
 KEPT_FEATURES = 512
 # Smaller products take well under a millisecond in float64.
 _FLOAT32_OPERATIONS = 5e7
@@ -52,6 +58,10 @@ class Spread:
             return cls(len(block), mean, float(column_spread(Centered(block, mean))[0].sum()))
 
         return reduce(cls.merge, map(of_block, native_blocks(matrix)))
+
+    @property
+    def variance(self) -> float:
+        return self.trace / self.count
 
     def merge(self, other: "Spread") -> "Spread":
         count, shift = self.count + other.count, other.mean - self.mean
@@ -116,36 +126,38 @@ def from_moments(moments: Moments, request: Request) -> PrincipalAxes:
 
 def _by_passes(matrix: Array, request: Request, dtype: Any) -> PrincipalAxes | None:
     """Lanczos on the rows, or None where forming the product is the better way."""
-    size = min(matrix.shape)
+    size, depth = sorted(matrix.shape)
     must = not fits_in_memory(size, size)
-    # As many vectors as cost what the product does; integers make that cheaper still.
-    budget = size // (24 if matrix.dtype == np.uint8 else 8)
-    is_few = (
-        isinstance(request.n_components, int) and 3 * request.n_components + 8 * PASS_WIDTH < budget
-    )
-    if not must and (request.solver == "dense" or not is_few):
+    # As many vectors as cost what the product would have.
+    item = 1 if matrix.dtype == np.uint8 and dtype == np.float32 else np.dtype(dtype).itemsize
+    extra = _PASS_COST[item] * depth - _MATRIX_COST * size
+    budget = int(size * min(0.5, _PRODUCT_COST[item] * depth / max(extra, 1e-9)))
+    width, wanted = 8 if item == 8 else 16, request.n_components
+    is_few = isinstance(wanted, int) and 4 * wanted + 16 * width < budget
+    if not must and (request.solver == "dense" or not is_few or size < _SMALLEST_FOR_PASSES):
         return None
     spread = Spread.of(matrix)
 
     def apply(block: Array) -> Array:
-        if len(matrix) < matrix.shape[1]:
-            combined = combine_rows(block, matrix, spread.mean, dtype)
-            return Projector(combined, spread.mean)(matrix, dtype).T.astype(np.float64, order="C")
-        return scatter_times(matrix, spread.mean, block, dtype)
+        if len(matrix) >= matrix.shape[1]:
+            return scatter_times(matrix, spread, block, dtype)
+        combined = combine_rows(block, matrix, spread.mean, dtype, spread.variance)
+        project = Projector(combined, spread.mean, spread.variance)
+        return project(matrix, dtype).T.astype(np.float64, order="C")
 
     if must:
-        return PrincipalAxes(
-            spread.count, spread.mean, solve_by_passes(apply, size, spread, request)
-        )
-    spectrum = request.of_operator(apply, size, check_variance(spread.trace), budget, PASS_WIDTH)
-    return None if spectrum is None else PrincipalAxes(spread.count, spread.mean, spectrum)
+        spectrum = solve_by_passes(apply, size, spread, request)
+        return PrincipalAxes(spread.count, spread.mean, spectrum)
+    found = request.of_operator(apply, size, check_variance(spread.trace), budget, width)
+    return None if found is None else PrincipalAxes(spread.count, spread.mean, found)
 
 
-def scatter_times(matrix: Array, mean: Array, block: Array, dtype: Any) -> Array:
-    """`block` times the scatter of the rows about `mean`, in one pass over them."""
-    project, total = Projector(block.astype(dtype), mean), np.zeros(block.shape)
+def scatter_times(matrix: Array, spread: Spread, block: Array, dtype: Any) -> Array:
+    """`block` times the scatter of the rows about the mean of `spread`, in one pass over them."""
+    project = Projector(block.astype(dtype), spread.mean, spread.variance)
+    total = np.zeros(block.shape)
     for rows in native_blocks(matrix):
-        total += combine_rows(project(rows, dtype).T, rows, mean, dtype)
+        total += combine_rows(project(rows, dtype).T, rows, project.mean, dtype, spread.variance)
     return total
 
 
@@ -157,7 +169,9 @@ def solve_by_passes(
     if request.solver == "dense":
         check_matrix_fits(size, size, "The dense solver", remedy)
     budget = WORKING_MATRIX_BYTES // (8 * size)
-    spectrum = request.of_operator(apply, size, check_variance(spread.trace), budget, PASS_WIDTH)
+    spectrum = request.of_operator(
+        apply, size, check_variance(spread.trace), budget, _STREAMED_WIDTH
+    )
     if spectrum is None:
         raise ValueError(
             f"n_components={request.n_components} needs more than {budget:,} vectors of {size:,} "

@@ -35,10 +35,10 @@ def project(onto: Projector, matrix: Array) -> Array:
     return np.concatenate([project(onto, block) for block in native_blocks(matrix)])
 
 
-def projector(axes: Array, mean: Array) -> Projector:
+def projector(axes: Array, mean: Array, variance: float = 0) -> Projector:
     """The projector caches forms of its arrays, so they are made read-only."""
     axes.flags.writeable = mean.flags.writeable = False
-    return Projector(axes, mean)
+    return Projector(axes, mean, variance)
 
 
 def fix_signs(axes: Array) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from facecore._kernels.eigen import dense_eigenpairs
 from facecore._kernels.lanczos import lanczos_eigenpairs
 from facecore._kernels.matmul import matmul
-from facecore._kernels.symmetric import mirror
+from facecore._kernels.triangle import mirror
 from facecore.core.validation import Array
 
 _EPSILON = float(np.finfo(np.float64).eps)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from facecore._kernels.center import column_means, column_spread, copy_rows
 from facecore._kernels.decision import decide
 from facecore._kernels.kernel_matrix import KERNELS, Kernel, SampleSet
+from facecore._kernels.matmul import matmul
 from facecore._kernels.matrix import Centered
 from facecore.core.errors import ConvergenceWarning, warn
 from facecore.core.estimator import Classifier, training_rows
@@ -180,8 +181,12 @@ class SVC(Classifier):
         """The normal of each pair's hyperplane, for the linear kernel."""
         if self.kernel_[0] != "linear":
             raise AttributeError("coef_ exists only for the linear kernel.")
-        origin, axes = np.split(np.eye(self.n_features_in_ + 1, self.n_features_in_, -1), [1])
-        return (self._decide(axes, True) - self._decide(origin, True)).T
+        classes = map(slice, self._starts[:-1], self._starts[1:])
+        against = np.array(
+            [matmul(self.dual_coef_[:, own], self.support_vectors_[own]) for own in classes]
+        )
+        first, second = np.triu_indices(len(self.classes_), 1)
+        return against[first, second - 1] + against[second, first]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -16,7 +16,7 @@ _DEFAULT_DRAWS = 10
 
 
 def expand(grid: Grid, n_iter: int | None, random_state: Any) -> list[dict[str, Any]]:
-    """Every combination of the lists, or `n_iter` random ones if asked or there are distributions."""
+    """Every combination of the lists, or a random draw if `n_iter` or a distribution is given."""
     parts = [grid] if isinstance(grid, Mapping) else grid
     if (
         not isinstance(parts, Sequence)

@@ -103,7 +103,8 @@ class Evaluation:
     def __repr__(self) -> str:
         low, high = self.interval
         facts = [
-            f"{self.correct.sum()} of {len(self.labels)} right, {self.accuracy:.1%} ({low:.1%} to {high:.1%})"
+            f"{self.correct.sum()} of {len(self.labels)} right, "
+            f"{self.accuracy:.1%} ({low:.1%} to {high:.1%})"
         ]
         if self.eer is not None:
             facts.append(f"EER {self.eer:.1%}")

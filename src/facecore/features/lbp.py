@@ -11,7 +11,7 @@ from facecore.features.base import ImageStep, mix_with_mirror
 
 
 class LBP(ImageStep):
-    """Histograms, over a grid of cells, of which of its eight neighbours each pixel does not exceed.
+    """Local binary patterns: which of a pixel's eight neighbours reach it, counted over a grid.
 
     Parameters
     ----------
@@ -50,8 +50,8 @@ class LBP(ImageStep):
         grid = check_integer("grid", down), check_integer("grid", across)
         if images.shape[1] < 2 * radius + down or images.shape[2] < 2 * radius + across:
             raise ValueError(
-                f"Images of {images.shape[1]} x {images.shape[2]} are too small for LBP with radius "
-                f"{radius} and a {down} x {across} grid. Lower those, or enlarge the images."
+                f"Images of {images.shape[1]} x {images.shape[2]} are too small for LBP with "
+                f"radius {radius} and a {down} x {across} grid. Lower those, or add a Resize."
             )
         bin_of, mirrored_bins = _bins(bool(self.uniform))
         histograms = lbp_histograms(images, radius, grid, bin_of)

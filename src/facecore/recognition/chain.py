@@ -81,7 +81,7 @@ class _Folded:
 
 
 def _fold(run: list[Any]) -> _Folded:
-    """The later steps are affine, so their images of the origin and the unit vectors define them."""
+    """The later steps are affine, so the origin and the unit vectors are all they need map."""
     first, later = run[0], run[1:]
     count = first.n_components_
     points = np.eye(count + 1, count, -1) * (1 if first._gains is None else first._gains)

@@ -56,8 +56,9 @@ class Typical:
     def check_scale(self, images: Array) -> None:
         peak = _peak(images)
         too_bright = peak > _SCALE_MISMATCH * self.peak
-        # A nearly black photo on the right scale is still made of whole numbers.
-        if too_bright or (peak < self.peak / _SCALE_MISMATCH and np.any(images % 1)):
+        # Nothing is commonly scaled below 0..1, and a nearly black photo is still whole numbers.
+        too_dark = peak < self.peak / _SCALE_MISMATCH and self.peak > 2 and np.any(images % 1)
+        if too_bright or too_dark:
             raise ValueError(
                 f"The model was trained on values up to {self.peak:g}, but these {images.dtype} "
                 f"images reach {peak:g}. Scale them as the training images were (0..255 or 0..1)."

@@ -9,7 +9,7 @@ class Candidate(NamedTuple):
 
 
 class Match(NamedTuple):
-    """`label` is the first candidate's, or None for a stranger; `distance` is always the first's."""
+    """`label` is the first candidate's, or None for a stranger; `distance` is the first's."""
 
     label: Any
     distance: float

@@ -74,7 +74,7 @@ class Roster:
         return self.gallery.predict(vectors)
 
     def person_distances(self, vectors: Array) -> Iterator[tuple[slice, Array]]:
-        """For runs of probes, the (2, probes, people) distances to fitted and to later templates."""
+        """For runs of probes, the (2, probes, people) distances to fitted and late templates."""
         step = max(1, _CHUNK_DISTANCES // len(self.owners))
         is_late = np.arange(len(self.owners)) >= self.fitted_count
         for start in range(0, len(vectors), step):
