@@ -27,7 +27,7 @@ def test_a_constant_feature_becomes_zero(method):
 def test_wccn_is_the_inverse_root_of_the_ridged_scatter(features):
     X, y = blobs(5, 4, features)
     means = np.array([centered(X)[y == label].mean(axis=0) for label in y])
-    residuals, level = centered(X) - 0.85 * means, 0.01 * np.sum(centered(X) ** 2) / len(X)
+    residuals, level = centered(X) - 0.8 * means, 0.003 * np.sum(centered(X) ** 2) / len(X)
     root = scipy.linalg.sqrtm(residuals.T @ residuals / level + np.eye(features))
     assert_close(fc.WCCN().fit_transform(X, y), centered(X) @ np.linalg.inv(root), 1e-8)
 

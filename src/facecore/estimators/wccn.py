@@ -41,7 +41,7 @@ class WCCN(Transformer):
     components_: Array
     damping_: Array  # the share of each direction that is removed
 
-    def __init__(self, *, between: float = 0.15, ridge: float = 0.01) -> None:
+    def __init__(self, *, between: float = 0.2, ridge: float = 0.003) -> None:
         self.between = between
         self.ridge = ridge
 

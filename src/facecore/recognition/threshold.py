@@ -22,6 +22,9 @@ _FEWEST_DISTANCES = 10
 # seldom among those calibrated on. Chosen on ORL, checked on Yale B, PIE and generated faces.
 _MOST_FREEDOM = 15
 _LOOK_ALIKE_MARGIN = 0.4
+# With that margin the late tail, measured in the folds' poorer subspaces, proves this much too
+# strict, and would refuse people enrolled later.
+_LATE_ALLOWANCE = 2.5
 
 
 class Tail(NamedTuple):
@@ -93,7 +96,7 @@ class Calibration:
         fitted, late = (share / max(1, people, count / self.shots) for people, count in census)
         return (
             self._limit(self.fitted_tail, fitted, min(self.people, _MOST_FREEDOM)),
-            self._limit(self.late_tail, late, self.people),
+            self._limit(self.late_tail, min(_LATE_ALLOWANCE * late, 1), self.people),
         )
 
     def _limit(self, tail: Tail | None, chance: float, freedom: int) -> float:
