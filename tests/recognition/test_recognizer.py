@@ -163,6 +163,15 @@ def test_embeddings_and_any_classifier(classifier):
     ]
 
 
+def test_a_large_batch_equals_small_ones(faces):
+    model = fc.Recognizer().fit(faces)
+    assert_close(
+        model.transform(np.tile(faces.images, (3, 1, 1))),
+        np.tile(model.transform(faces), (3, 1)),
+        1e-5,
+    )
+
+
 def test_nested_parameters(faces):
     model = fc.Recognizer([fc.PCA(), fc.PCA(), fc.SVC()]).set_params(
         pca_2__n_components=3, svc__C=2

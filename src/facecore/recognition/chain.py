@@ -10,10 +10,13 @@ import numpy as np
 from facecore._kernels.matmul import matmul
 from facecore._kernels.project import Projector
 from facecore.core.estimator import Estimator, clone
+from facecore.core.threads import parallel_map
 from facecore.core.validation import Array, as_matrix
 from facecore.estimators.projection import Projection, project
 from facecore.estimators.scaler import Scaler
 from facecore.features.base import ImageStep
+
+_BATCH = 64
 
 
 def count_image_steps(steps: Sequence[Any]) -> int:
@@ -49,6 +52,7 @@ class Chain:
                 runs[-1].append(step)
             else:
                 runs.append([step])
+        self._image_steps = count_image_steps(steps)
         self.has_folds = len(runs) < len(steps)
         self._stages: list[Callable[[Array], Array]] = [
             _fold(run) if len(run) > 1 else _Stage(run[0]) for run in runs
@@ -56,6 +60,19 @@ class Chain:
 
     def __call__(self, X: Array, start: int = 0) -> Array:
         """Skips the first `start` steps, which must be image steps."""
+        if start >= self._image_steps or len(X) <= 2 * _BATCH:
+            return self._run(X, start)
+        # Image steps make several arrays larger than their input; batches keep those small.
+        first = self._run(X[:1], start)
+        result = np.empty((len(X), *first.shape[1:]), first.dtype)
+
+        def fill(at: int) -> None:
+            result[at : at + _BATCH] = self._run(X[at : at + _BATCH], start)
+
+        parallel_map(fill, range(0, len(X), _BATCH))
+        return result
+
+    def _run(self, X: Array, start: int) -> Array:
         for stage in self._stages[start:]:
             X = stage(X)
         return X
