@@ -219,7 +219,8 @@ cdef class Projector:
     cdef object offsets
 
     def __init__(self, axes, mean, double variance=0):
-        self.axes, self.mean = np.require(axes, None, "CA"), np.require(mean, np.float64, "CA")
+        self.axes = np.require(axes, None, ["C", "A"])
+        self.mean = np.require(mean, np.float64, ["C", "A"])
         if self.axes.ndim != 2 or self.mean.shape != self.axes.shape[1:] or not self.axes.size:
             raise ValueError(f"Axes of shape {axes.shape} do not fit a mean of shape {mean.shape}.")
         self.variance, self.centres_last = variance, is_near_origin(self.mean, variance)

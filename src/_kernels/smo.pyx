@@ -14,6 +14,8 @@ from facecore._kernels.dispatch cimport Loops, active_loops
 
 # Identical samples and indefinite kernels give no positive curvature.
 cdef double CURVATURE_FLOOR = 1e-12
+# A weight left a rounding error short of its bound would count as free, and fix the intercept.
+cdef double SNAP = 1 - 1e-12
 
 
 cdef inline const double* row_of(RowCache* rows, Py_ssize_t index, Py_ssize_t size,
@@ -63,8 +65,8 @@ cdef Outcome optimise(Dual* dual, RowCache* rows, double tolerance, Py_ssize_t m
         headroom, legroom = dual.high[rising] - weight[rising], weight[falling] - dual.low[falling]
         step = (dual.gradient[rising] - dual.gradient[falling]) / curvature
         step = min(step, headroom, legroom)
-        risen = dual.high[rising] if step == headroom else weight[rising] + step
-        fallen = dual.low[falling] if step == legroom else weight[falling] - step
+        risen = dual.high[rising] if step >= SNAP * headroom else weight[rising] + step
+        fallen = dual.low[falling] if step >= SNAP * legroom else weight[falling] - step
         if risen == weight[rising] and fallen == weight[falling]:  # lost in rounding
             return Outcome(iteration, False)
         weight[rising], weight[falling] = risen, fallen

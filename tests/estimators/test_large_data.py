@@ -55,7 +55,7 @@ def test_partial_fit_refusals():
     with pytest.raises(ValueError, match=r"100,000 x 100,000 matrix of 80\.0 GB"):
         fc.PCA(2).partial_fit(np.zeros((2, 100_000), np.uint8))
     rows = random_rows((5, 30))
-    with pytest.raises(ValueError, match="too wide to keep"):
+    with pytest.raises(ValueError, match="too large to keep"):
         fc.PCA(2).fit(rows).partial_fit(rows)
 
 

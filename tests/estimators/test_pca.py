@@ -144,6 +144,19 @@ def test_no_variance_is_an_error(shape, value):
         fc.PCA(2).fit(np.full(shape, value))
 
 
+@pytest.mark.parametrize("shape", [(50, 30), (30, 500)])
+def test_the_rounding_of_offset_float32_is_not_rank(shape):
+    rows = (with_spectrum([90, 50, 20], *shape) + 100).astype(np.float32)
+    assert fc.PCA(whiten=True).fit(rows).n_components_ == 3
+
+
+def test_parameters_set_after_fitting_do_not_reach_the_saved_axes(tmp_path):
+    rows = random_rows((9, 5))
+    model = fc.PCA(2).fit(rows).set_params(whiten=True)
+    model.save(tmp_path / "model")
+    assert_array_equal(fc.load(tmp_path / "model").transform(rows), model.transform(rows))
+
+
 def test_fit_makes_no_float_copy():
     rows = random_rows((300, 60_000), np.uint8)
     tracemalloc.start()

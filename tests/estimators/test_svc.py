@@ -73,6 +73,14 @@ def test_memory_options_leave_the_solution_alone(options):
     )
 
 
+def test_with_every_weight_at_its_bound_the_intercept_is_midway():
+    for seed in range(40):
+        y = np.repeat([0, 1], np.random.default_rng(seed).integers(2, 30, 2))
+        X = reference.random_rows((len(y), 5), seed=seed) + 2 * y[:, None]
+        decisions = fc.SVC(0.01, class_weight="balanced").fit(X, y).decision_function(X)
+        assert decisions.max() == pytest.approx(-decisions.min(), abs=1e-9)
+
+
 def test_rbf_is_unharmed_far_from_zero():
     X, y = blobs(3, 30, 4)
     near, far = (fc.SVC(gamma=0.3, tol=1e-7).fit(X + shift, y) for shift in (0, 1e7))

@@ -58,6 +58,8 @@ def test_a_failing_candidate_is_recorded(faces):
     assert [row["error"] is None for row in result.table] == [False, True, True]
     assert "n_components must be at least 1" in result.candidates[0].error
     assert np.isfinite(result.best_model.threshold_)
+    grid = [{"steps": [[fc.PCA()]]}, {"false_accept_rate": [2, 0.1]}]
+    assert fc.search(fc.lbph(), grid, faces, cv=2).best_params == {"false_accept_rate": 0.1}
     with pytest.raises(ValueError, match="Every candidate failed"):
         fc.search(fc.eigenfaces(), {"pca__n_components": [0]}, faces, cv=2)
     with pytest.raises(ValueError, match="no parameter 'svc__C'"):

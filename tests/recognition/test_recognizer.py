@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
@@ -90,6 +91,7 @@ def test_files_are_resized_and_arrays_are_not(model, faces, tmp_path):
     assert (
         model.predict(tmp_path / "big.png") == model.predict([str(tmp_path / "big.png")]) == "Zoë"
     )
+    assert model.predict(tmp_path.glob("*.png")) == model.predict(pd.Series([tmp_path / "big.png"]))
     with pytest.raises(ValueError, match=r"32 x 40 .* fitted on 40 x 32"):
         model.predict(faces.images.swapaxes(1, 2))
 
@@ -98,6 +100,11 @@ def test_size_resizes_arrays_but_never_a_transpose(faces):
     model = fc.eigenfaces().set_params(size=(20, 16)).fit(faces)
     assert model.input_shape_ == (20, 16)
     assert model.score(faces) == 1
+    assert model.predict(faces.images[0]) == faces.labels[0]
+    with pytest.raises(ValueError, match="colour"):
+        model.enroll(np.dstack([faces.images[0]] * 3), "new")
+    with pytest.raises(ValueError, match="transpose"):
+        model.predict(faces.images.swapaxes(1, 2))
     with pytest.raises(ValueError, match="transpose"):
         model.predict(np.zeros((1, 16, 20), np.uint8))
 
@@ -106,7 +113,7 @@ def test_another_pixel_scale_is_refused(recipe, faces):
     model = recipe().fit(faces)
     assert_array_equal(model.predict(faces.images.astype(float)), model.predict(faces))
     with pytest.raises(ValueError, match="values up to 255"):
-        model.identify(faces.images / 255)
+        model.identify([faces.images[0], faces.images[1] / 255])
     model = recipe().fit(faces.images / 255, faces.labels)
     assert len(model.predict(faces.images / 25_500)) == len(faces)  # merely dark
     with pytest.raises(ValueError, match="reach 255"):
@@ -170,6 +177,25 @@ def test_a_large_batch_equals_small_ones(faces):
         np.tile(model.transform(faces), (3, 1)),
         1e-5,
     )
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_photo_under_two_names_leaves_the_threshold_alone(recipe, faces, noise):
+    copy = faces.images[:1] ^ (random_rows(faces.size, np.uint8) & noise)
+    model = recipe().fit(np.concatenate([faces.images, copy]), [*faces.labels, faces.labels[6]])
+    assert model.threshold_ > 0.4 * recipe().fit(faces).threshold_
+
+
+def test_one_image_is_enough_to_enrol(recipe, faces):
+    newcomers = faces[48:].split(1)[0]
+    assert recipe().fit(faces[:48]).enroll(newcomers).score(newcomers) == 1
+
+
+def test_removal_reaches_the_class_weights(faces, tmp_path):
+    model = fc.pca_svm(class_weight={"s12": 2, "s2": 3}).fit(faces).remove("s12")
+    model.enroll(faces.images[-1], "new").save(tmp_path / "model")
+    assert b'"s12"' not in (tmp_path / "model").read_bytes()
+    assert model.get_params()["svc__class_weight"] == {"s2": 3}
 
 
 def test_nested_parameters(faces):

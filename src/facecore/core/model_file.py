@@ -82,8 +82,8 @@ def _encode(value: Any, arrays: dict[str, Array]) -> Any:
         return {"labels" if mixed else "array": name}
     if CLASSES.get(type(value).__name__) is not type(value):
         raise TypeError(
-            f"A {type(value).__name__} cannot be saved: the file holds only facecore's own "
-            "estimators, numbers and text. Use pickle for a model with other parts."
+            f"{type(value).__module__}.{type(value).__name__} cannot be saved: the file holds only "
+            "facecore's estimators, NumPy arrays, numbers and text. Use pickle for this model."
         )
     entry = {"class": type(value).__name__, "params": _encode_each(value.get_params(False), arrays)}
     if value.__sklearn_is_fitted__():

@@ -101,12 +101,12 @@ class FLD(Projection, Classifier):
 
     def decision_function(self, X: ArrayLike) -> Array:
         """Log-probabilities up to a constant; for two classes, the log-odds of the second."""
-        scores = self._scores(self.transform(X))
+        scores = self._scores(np.asarray(self.transform(X)))
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: ArrayLike) -> Array:
         """The most probable class."""
-        points = self.transform(X)
+        points = np.asarray(self.transform(X))
         size = max(1, (8 << 20) * self.n_components_ // len(self.classes_))
         winners = [self._scores(block).argmax(axis=1) for block in native_blocks(points, size)]
         return self.classes_[np.concatenate(winners)]

@@ -36,6 +36,7 @@ _SOLVED = (
     "explained_variance_",
     "explained_variance_ratio_",
     "n_samples_",
+    "whiten_",
     "n_components_",
     "_projector",
     "_gains",
@@ -63,6 +64,7 @@ class PCA(Projection):
         "explained_variance_": "float k",
         "explained_variance_ratio_": "float k",
         "n_samples_": "",
+        "whiten_": "",
     }
     _stream: Stream | None = None
 
@@ -70,6 +72,7 @@ class PCA(Projection):
     explained_variance_: Array
     explained_variance_ratio_: Array
     n_samples_: int
+    whiten_: bool
     n_components_: int
 
     def __init__(
@@ -91,7 +94,9 @@ class PCA(Projection):
         request = self._request(result_type(array.dtype), matrix.shape)
         axes = solve(matrix, request)
         stream = axes.moments and Stream(request.dtype, axes.moments)
-        return self._adopt(array.shape[1:], _stream=stream, **_fitted(axes, request))
+        return self._adopt(
+            array.shape[1:], _stream=stream, whiten_=bool(self.whiten), **_fitted(axes, request)
+        )
 
     def partial_fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Add rows. The axes equal those of `fit` on all of them, solved when first read."""
@@ -102,7 +107,7 @@ class PCA(Projection):
             shape, rows = self.input_shape_, self._matrix(array)
             if self._stream is None:
                 raise ValueError(
-                    "This PCA came from a file, or from a fit too wide to keep its scatter matrix. "
+                    "This PCA came from a file, or a fit too large to keep its scatter matrix. "
                     "Give every chunk to partial_fit of a new PCA."
                 )
         size = rows.shape[1]
@@ -173,7 +178,7 @@ class PCA(Projection):
             "_projector": projector(
                 fitted["components_"], fitted["mean_"], fitted["explained_variance_"].sum()
             ),
-            "_gains": fitted["explained_variance_"] ** -0.5 if self.whiten else None,
+            "_gains": fitted["explained_variance_"] ** -0.5 if fitted["whiten_"] else None,
         }
 
     def _solve_stream(self, stream: Stream) -> None:
@@ -185,7 +190,7 @@ class PCA(Projection):
             moments = stream.total()
             request = self._request(stream.dtype, (moments.count, self.n_features_in_))
             axes = principal_axes.from_moments(moments, request)
-        self._adopt(self.input_shape_, **_fitted(axes, request))
+        self._adopt(self.input_shape_, whiten_=bool(self.whiten), **_fitted(axes, request))
 
     if not TYPE_CHECKING:  # which would otherwise accept any attribute
 
@@ -197,7 +202,7 @@ class PCA(Projection):
 
 
 def _fitted(axes: PrincipalAxes, request: Request) -> dict[str, Any]:
-    spectrum = axes.spectrum
+    spectrum = axes.above_rounding() if request.dtype == np.float32 else axes.spectrum
     components = spectrum.vectors.astype(request.dtype, copy=False)
     fix_signs(components)
     return {

@@ -7,7 +7,7 @@ fit in memory, Lanczos works on the rows themselves.
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -41,6 +41,17 @@ class PrincipalAxes:
     mean: Array
     spectrum: Spectrum  # of the scatter matrix
     moments: Moments | None = None  # where they are small, so that partial_fit can go on
+
+    def above_rounding(self) -> Spectrum:
+        """Without the last axes if they hold only the noise of storing offset values in float32."""
+        values, vectors = self.spectrum.values, self.spectrum.vectors
+        # The largest eigenvalue of that noise, were every feature's like this one's.
+        spread = (np.sqrt(self.count) + np.sqrt(len(self.mean))) ** 2
+        noise = spread * np.square(float(np.finfo(np.float32).eps) * self.mean) / 8
+        count, loudest = len(values), noise.max()
+        while count > 1 and loudest > values[count - 1] < np.square(vectors[count - 1]) @ noise:
+            count -= 1
+        return Spectrum(values[:count], vectors[:count], self.spectrum.trace)
 
 
 @dataclass(frozen=True)
@@ -77,7 +88,7 @@ def from_rows(matrix: Array, request: Request) -> PrincipalAxes:
     few_wanted = request.n_components is not None and request.n_components < size / 2
     tries_float32 = few_wanted and size * matrix.size > _FLOAT32_OPERATIONS
     if request.dtype == np.float32 and (tries_float32 or matrix.dtype == np.uint8):
-        with suppress(OverflowError, _TooCoarse):
+        with suppress(OverflowError, _TooCoarse), np.errstate(invalid="ignore"):
             return _from_rows(matrix, request, np.float32)
     try:
         return _from_rows(matrix, request, np.float64)
@@ -106,6 +117,8 @@ def _from_rows(matrix: Array, request: Request, dtype: Any) -> PrincipalAxes:
         if dtype == np.float32 and np.trace(moments.scatter) < 1e-25 * matrix.size:
             raise _TooCoarse
         axes = from_moments(moments, request)
+        if dtype == np.float32 and not is_exact:
+            axes = replace(axes, moments=None)
     spectrum = axes.spectrum
     if dtype == np.float32 and not is_exact and not spectrum.survives_float32():
         raise _TooCoarse

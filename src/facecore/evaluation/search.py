@@ -13,7 +13,6 @@ from facecore.evaluation.samples import as_recognizer, labelled_samples
 from facecore.evaluation.shared_work import cross_validate
 from facecore.evaluation.splits import make_splits
 from facecore.recognition.chain import input_for
-from facecore.recognition.recognizer import Recognizer
 
 
 @dataclass(frozen=True)
@@ -75,9 +74,8 @@ class Search:
             raise ValueError(f"{unshared.pop()} changes how images are read; search a Resize step.")
         models = [clone(self.model).set_params(**_cloned(params)) for params in settings]
         splits = make_splits(self.cv, samples, labels, self.random_state)
-        chains = [model._steps() if isinstance(model, Recognizer) else [model] for model in models]
-        with progress(len(chains) * len(splits), "Searching", "fit") as advance:
-            trials = cross_validate(chains, samples, labels, splits, advance)
+        with progress(len(models) * len(splits), "Searching", "fit") as advance:
+            trials = cross_validate(models, samples, labels, splits, advance)
         if all(trial.error for trial in trials):
             raise ValueError(f"Every candidate failed; the first: {trials[0].error}") from trials[
                 0

@@ -21,6 +21,7 @@ from facecore.evaluation.splits import Split
 from facecore.features.base import ImageStep
 from facecore.recognition.chain import input_for
 from facecore.recognition.folds import ignores_rotation, in_own_span, map_folds
+from facecore.recognition.recognizer import Recognizer
 
 
 @dataclass
@@ -41,13 +42,16 @@ class _Fold:
 
 
 def cross_validate(
-    chains: Sequence[list[Any]],
+    models: Sequence[Any],
     X: Array,
     labels: Array,
     splits: Sequence[Split],
     advance: Callable[[int], object],
 ) -> list[Trial]:
-    trials = [Trial(steps, np.full(len(splits), np.nan)) for steps in chains]
+    trials = [Trial([], np.full(len(splits), np.nan)) for _ in models]
+    for trial, model in zip(trials, models, strict=True):
+        with _charged_to([trial]):
+            trial.steps = model._steps() if isinstance(model, Recognizer) else [model]
     for branch, data in _prepared(trials, 0, X):
         _run_folds(branch, data, labels, splits, advance)
     return trials

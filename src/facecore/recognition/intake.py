@@ -1,14 +1,21 @@
 """Getting images in, and noticing those that are unlike the training images."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from math import prod
+from math import log, prod
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from facecore._kernels.center import largest_magnitude
-from facecore.core.validation import Array, as_matrix, as_numbers, check_finite, native_blocks
+from facecore.core.validation import (
+    Array,
+    as_matrix,
+    as_numbers,
+    check_finite,
+    native,
+    native_blocks,
+)
 from facecore.data import Faces, read_images, resize_images
 from facecore.data.arguments import Crop, Size
 
@@ -17,24 +24,39 @@ _SCALE_MISMATCH = 32
 _SAMPLE_SIZE = 32
 
 
-def as_images(
-    images: Any, size: Size | None, crop: Crop | None, *, detect: bool, resize_arrays: bool
-) -> Array:
+def as_images(images: Any, size: Size | None, crop: Crop | None, detect: bool) -> Array:
     """Read files, or take arrays, which are already cut to the face."""
     if type(images) is not np.ndarray or images.dtype.kind in "UO":
         if isinstance(images, Faces):
-            images = images.images
-        elif _are_paths(images):
+            return images.images
+        if isinstance(images, Iterator):
+            images = list(images)
+        if isinstance(_first_of(images), (str, PathLike)):
             return read_images(images, size=size, crop=crop, detect=detect)
-    array = as_numbers(images)
-    if not resize_arrays or size is None or array.ndim != 3 or prod(array.shape[1:]) == prod(size):
-        return array  # the same count in another shape is a transpose, for the caller to refuse
-    return resize_images(array, size)
+    return as_numbers(images)
 
 
-def _are_paths(images: Any) -> bool:
-    is_list = isinstance(images, (list, tuple, np.ndarray)) and len(images) > 0
-    return isinstance(images[0] if is_list else images, (str, PathLike))
+def _first_of(images: Any) -> Any:
+    is_list = isinstance(images, Iterable) and getattr(images, "ndim", 1) == 1
+    return next(iter(images), None) if is_list else images
+
+
+def resized(array: Array, size: Size) -> Array:
+    """Images at `size`. Rows, and as many pixels in another shape, are for the caller to check."""
+    if array.ndim != 3 or not array.size or prod(array.shape[1:]) == prod(size):
+        return array
+    if array.shape[2] <= 4 < size[1]:
+        raise ValueError(
+            f"An array of shape {array.shape} looks like one colour image. Turn it to grey, or "
+            "pass its file."
+        )
+    given, wanted = log(array.shape[1] / array.shape[2]), log(size[0] / size[1])
+    if abs(given + wanted) < abs(wanted) / 4 and abs(wanted) > 0.1:
+        raise ValueError(
+            f"The images are {array.shape[1]} x {array.shape[2]} (height x width), and size is "
+            f"{size}, the other way round. Swap size, or transpose them."
+        )
+    return resize_images(native(array), size)
 
 
 def evenly_spaced(count: int, most: int) -> slice:
@@ -51,17 +73,21 @@ class Typical:
     @classmethod
     def of(cls, images: Array) -> "Typical":
         sample = images[evenly_spaced(len(images), _SAMPLE_SIZE)]
-        return cls(_peak(images), float(np.median(_smoothness(sample))))
+        return cls(float(_peaks(images).max()), float(np.median(_smoothness(sample))))
 
     def check_scale(self, images: Array) -> None:
-        peak = _peak(images)
-        too_bright = peak > _SCALE_MISMATCH * self.peak
+        if images.dtype == np.uint8 and _SCALE_MISMATCH * self.peak >= 255:
+            return
+        peaks = _peaks(images)
+        is_odd = peaks > _SCALE_MISMATCH * self.peak
         # Nothing is commonly scaled below 0..1, and a nearly black photo is still whole numbers.
-        too_dark = peak < self.peak / _SCALE_MISMATCH and self.peak > 2 and np.any(images % 1)
-        if too_bright or too_dark:
+        for index in np.flatnonzero((peaks < self.peak / _SCALE_MISMATCH) & (self.peak > 2)):
+            is_odd[index] = np.any(images[index] % 1)
+        if is_odd.any():
             raise ValueError(
-                f"The model was trained on values up to {self.peak:g}, but these {images.dtype} "
-                f"images reach {peak:g}. Scale them as the training images were (0..255 or 0..1)."
+                f"The model was trained on values up to {self.peak:g}, but those of {images.dtype} "
+                f"image {is_odd.argmax()} reach {peaks[is_odd][0]:g}. Scale it as the training "
+                "images were (0..255 or 0..1)."
             )
 
     def resembles(self, images: Array) -> Array:
@@ -71,10 +97,11 @@ class Typical:
         return _smoothness(images) > self.smoothness / 2
 
 
-def _peak(images: Array) -> float:
+def _peaks(images: Array) -> Array:
     if images.dtype == np.uint8:
-        return 255.0
-    return max(largest_magnitude(check_finite(rows)) for rows in native_blocks(as_matrix(images)))
+        return np.full(len(images), 255.0)
+    blocks = map(check_finite, native_blocks(as_matrix(images), 1 << 20))
+    return np.concatenate([np.abs(rows).max(axis=1) for rows in blocks])
 
 
 def _smoothness(images: Array) -> Array:

@@ -77,6 +77,7 @@ def _as_pca(stored: _Subspace, size: Size) -> PCA:
         explained_variance_=stored.eigenvalues * count / max(count - 1, 1),
         explained_variance_ratio_=stored.eigenvalues / (stored.eigenvalues.sum() or 1),
         n_samples_=count,
+        whiten_=False,
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from facecore.core.errors import CalibrationWarning, warn
-from facecore.core.estimator import Classifier, Estimator, name_steps
+from facecore.core.estimator import Classifier, Estimator, clone, name_steps
 from facecore.core.labels import as_labels
 from facecore.core.validation import Array, as_matrix, check_integer, check_number, check_shape
 from facecore.data import Faces
@@ -18,7 +18,7 @@ from facecore.estimators.nearest import NearestTemplate
 from facecore.recognition.calibrate import calibrate, recalibrate, with_copy_distance
 from facecore.recognition.chain import Chain, count_image_steps, fit_steps
 from facecore.recognition.default import default_steps
-from facecore.recognition.intake import Typical, as_images
+from facecore.recognition.intake import Typical, as_images, resized
 from facecore.recognition.match import Candidate, Match
 from facecore.recognition.roster import Roster
 from facecore.recognition.threshold import RELIABLE_PEOPLE, Calibration
@@ -201,10 +201,13 @@ class Recognizer(Classifier):
         steps = [
             each.without(label) if isinstance(each, FLD) else each for each in self.transformers_
         ]
+        if self.steps and isinstance(getattr(self.steps[-1], "class_weight", None), Mapping):
+            state["steps"] = [*self.steps[:-1], clone(state["classifier_"])]  # without the name
         vars(self).update(state, transformers_=steps, _chain=Chain(steps))
         return self
 
     def _steps(self) -> list[Any]:
+        self._rate()  # so that a bad one is found before any work is done
         return _check_steps(default_steps() if self.steps is None else self.steps)
 
     def _named_steps(self) -> dict[str, Estimator]:
@@ -218,7 +221,8 @@ class Recognizer(Classifier):
 
     def _training_set(self, images: Any, labels: Any) -> tuple[Array, Array]:
         size = None if self.size is None else check_size(self.size)
-        X = as_images(images, size, self.crop, detect=self.detect, resize_arrays=True)
+        X = as_images(images, size, self.crop, self.detect)
+        X = X if size is None else resized(X, size)
         check_shape(X.shape)
         if size is not None and X.shape[1:] not in (size, (prod(size),)):
             raise ValueError(
@@ -231,11 +235,12 @@ class Recognizer(Classifier):
         self._check_fitted()
         shape = self.input_shape_
         size = (shape[0], shape[1]) if len(shape) == 2 else None
-        X = as_images(
-            images, size, self.crop_, detect=self.detect_, resize_arrays=self.size is not None
-        )
-        if X.shape == shape:
+        X = as_images(images, size, self.crop_, self.detect_)
+        can_resize = size is not None and self.size is not None
+        if X.shape == shape or (can_resize and X.ndim == 2 and X.shape[1] != self.n_features_in_):
             X = X[None]
+        if size is not None and can_resize:
+            X = resized(X, size)
         self._check_input(X.shape)
         self._typical.check_scale(X)
         return X.reshape(len(X), *shape)

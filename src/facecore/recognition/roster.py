@@ -1,6 +1,6 @@
 """Who is enrolled: the templates by person, and the classifier that chooses among them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +12,7 @@ from facecore.core.estimator import clone
 from facecore.core.labels import encode, same
 from facecore.core.validation import Array
 from facecore.estimators.nearest import NearestTemplate
+from facecore.estimators.svc import SVC
 from facecore.recognition.chain import input_for
 
 _CHUNK_DISTANCES = 1 << 22
@@ -41,6 +42,8 @@ class Roster:
 
     def _retrained(self, gallery: NearestTemplate, fitted_count: int) -> "Roster":
         roster = Roster(gallery, clone(self.classifier), fitted_count)
+        if isinstance(roster.classifier, SVC):
+            roster.classifier.class_weight = _weights_for(roster.classifier, roster.people.tolist())
         if roster.uses_classifier:
             roster.classifier.fit(gallery.templates_, gallery.labels_)
         return roster
@@ -99,15 +102,19 @@ class Roster:
     def order(self, vectors: Array, distances: Array) -> Array:
         """All the people for each probe: `predict`'s choice first, then by score or by distance."""
         keys = distances.copy()
-        if self.uses_classifier and len(self.people) > 2 and _scores_classes(self.classifier):
-            keys = -self.classifier.decision_function(input_for(self.classifier, vectors))
+        if self.uses_classifier and hasattr(self.classifier, "decision_function"):
+            scores = self.classifier.decision_function(input_for(self.classifier, vectors))
+            is_by_pair = getattr(self.classifier, "decision_function_shape", None) == "ovo"
+            keys = -scores if scores.shape == keys.shape and not is_by_pair else keys
         keys[same(self.predict(vectors)[:, None], self.people)] = -np.inf
         return keys.argsort(axis=1, kind="stable")
 
 
-def _scores_classes(classifier: Any) -> bool:
-    shape = getattr(classifier, "decision_function_shape", "ovr")
-    return hasattr(classifier, "decision_function") and shape == "ovr"
+def _weights_for(svc: SVC, people: list[Any]) -> dict[Any, float] | str:
+    """Unweighted, someone enrolled with fewer images than the others would lose every vote."""
+    if not isinstance(svc.class_weight, Mapping):
+        return svc.class_weight or "balanced"
+    return {label: weight for label, weight in svc.class_weight.items() if label in people}
 
 
 def nearest_by_side(distances: Array, owners: Array, is_late: Array) -> Array:

@@ -42,12 +42,11 @@ class Tail(NamedTuple):
 
 
 def fit_tail(distances: Array, people: int, is_cosine: bool) -> Tail | None:
+    distances = _without_copies(np.sort(distances), people)
     if len(distances) < _FEWEST_DISTANCES:
         return None
-    distances = np.maximum(np.sort(distances), 1e-300)
     scores = np.log(distances / np.maximum(2 - distances, 1e-12) if is_cosine else distances)
-    middle = len(scores) // 2
-    lowest = min(middle, max(_FEWEST_DISTANCES, middle // people))
+    middle, lowest = len(scores) // 2, _anchor_rank(len(scores), people)
     return Tail(
         float(scores[middle]),
         float(np.sqrt(np.mean((scores[:middle] - scores[middle]) ** 2))),
@@ -55,6 +54,20 @@ def fit_tail(distances: Array, people: int, is_cosine: bool) -> Tail | None:
         lowest / len(scores),
         float(np.mean(scores[lowest] - scores[:lowest])),
     )
+
+
+def _anchor_rank(count: int, people: int) -> int:
+    """About where every other probe has an impostor."""
+    return min(count // 2, max(_FEWEST_DISTANCES, count // 2 // people))
+
+
+def _without_copies(distances: Array, people: int) -> Array:
+    """One photo filed under two names says nothing of strangers, yet would swamp a log scale."""
+    if len(distances):
+        distances = distances[distances > 1e-3 * distances[len(distances) // 2]]
+    if len(distances):
+        distances = distances[distances > 0.1 * distances[_anchor_rank(len(distances), people)]]
+    return distances
 
 
 @dataclass(frozen=True)
