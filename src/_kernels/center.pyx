@@ -18,6 +18,8 @@ from facecore._kernels.pool cimport Job, ceil_div, even_block, workers_for
 cdef enum:
     TILE_SIZE = 1 << 17
     RUN = 512
+    # Done sooner than another thread could take the GIL and give it back.
+    BRIEF_SIZE = 1 << 14
     # Bounds the partial results that a reduction keeps.
     MAX_ROW_BLOCKS = 64
     # Reading an element from memory takes as long as about this many multiply-adds.
@@ -41,6 +43,9 @@ cdef class Pass(Job):
 
     cdef int sweep(self) except -1:
         cdef double size = <double>self.source.rows * self.source.columns
+        if 0 < size < BRIEF_SIZE and self.row_blocks * self.column_blocks == 1:
+            self.run_task(0, 0)
+            return 0
         return self.run(self.row_blocks * self.column_blocks, workers_for(READ_COST * size))
 
     cdef Matrix tile(self, Matrix whole, Py_ssize_t task) noexcept nogil:

@@ -9,7 +9,7 @@ import numpy as np
 from facecore._kernels.matmul import matmul
 from facecore._kernels.matrix import Centered
 
-from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from facecore._kernels.dispatch cimport (
@@ -139,7 +139,7 @@ cdef class ByteProjection(Job):
 
     cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
         cdef Py_ssize_t row = task // self.axis_tiles * self.tile_rows, start = 0
-        cdef Py_ssize_t axis = task % self.axis_tiles * self.tile_axes, i
+        cdef Py_ssize_t axis = task % self.axis_tiles * self.tile_axes
         cdef Py_ssize_t axes = min(self.tile_axes, self.axes.axes.rows - axis)
         cdef Matrix pixels = block(self.pixels, row, self.tile_rows, 0, self.pixels.columns)
         cdef Py_ssize_t size = pixels.rows * self.tile_axes
@@ -148,7 +148,6 @@ cdef class ByteProjection(Job):
         cdef Right right = Right(NULL, ceil_div(DIGITS * axes, GROUP_LANES), self.axes.digits.size)
         cdef Matrix panel
         cdef Left left
-        memset(totals, 0, 8 * size)
         while start < pixels.columns:
             if start % SAFE_DEPTH == 0:
                 memset(sums, 0, 4 * DIGITS * size)
@@ -160,8 +159,7 @@ cdef class ByteProjection(Job):
                                 DIGITS * self.tile_axes)
             start += panel.columns
             if start % SAFE_DEPTH == 0 or start == pixels.columns:
-                for i in range(size):
-                    totals[i] += sums[3 * i] + 256.0 * sums[3 * i + 1] + 65536.0 * sums[3 * i + 2]
+                add_digits(sums, size, start > SAFE_DEPTH, totals)
         self.store(totals, row, pixels.rows, axis, axes)
 
     cdef Left stage(self, Matrix panel, uint8_t* words) noexcept nogil:
@@ -194,6 +192,16 @@ cdef class ByteProjection(Job):
                 target[i * row_step + j * axis_step] = (
                     totals[i * width + j] - self.shifts[row + i] * offsets[j]
                 ) * scales[j]
+
+
+cdef void add_digits(
+    const int32_t* sums, Py_ssize_t size, bint keep, double* totals
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef int64_t whole
+    for i in range(size):
+        whole = sums[3 * i] + 256 * (sums[3 * i + 1] + 256 * <int64_t>sums[3 * i + 2])
+        totals[i] = totals[i] + whole if keep else whole
 
 
 cdef bint prefers_integers(Matrix pixels, dtype):

@@ -64,9 +64,9 @@ class Request:
         size, trace = len(matrix), check_variance(float(np.trace(matrix)))
         if self.solver == "lanczos" or (self.solver == "auto" and size >= _SMALLEST_FOR_LANCZOS):
             mirror(matrix)
-            # A third as many vectors as rows cost about what the dense solver does.
-            budget = 2 * size if self.solver == "lanczos" else size // 3
-            width = 8 if size < 1500 else 16
+            # So many vectors cost about what the dense solver does, which threads only large sizes.
+            share, width = (0.42, 8) if size < 1500 else (0.33, 16)
+            budget = 2 * size if self.solver == "lanczos" else int(share * size)
             found = self.of_operator(
                 lambda block: matmul(block, matrix.T), size, trace, budget, width
             )
