@@ -204,7 +204,9 @@ def test_nested_parameters(faces):
     )
     assert (model.steps[1].n_components, model.get_params()["svc__C"]) == (3, 2)
     assert (
-        fc.Recognizer().set_params(concatenate__lbp__grid=2).get_params()["concatenate__lbp__grid"]
+        fc.Recognizer()
+        .set_params(concatenate__lbp_1__grid=2)
+        .get_params()["concatenate__lbp_1__grid"]
         == 2
     )
     with pytest.raises(ValueError, match="It has: steps"):

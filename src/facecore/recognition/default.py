@@ -11,10 +11,13 @@ from facecore.features.resize import Resize
 
 
 def default_steps() -> list[Any]:
-    edges, texture = Gabor(mirror=0.2), LBP(3, grid=4, root=True, mirror=0.2)
+    edges = Gabor(grid=14, mirror=0.2)
+    fine, coarse = (
+        LBP(radius, grid=grid, root=True, mirror=0.2) for radius, grid in [(3, 4), (6, 3)]
+    )
     return [
         Resize(64),
-        Concatenate([edges, texture], weights=[1, 0.16]),
+        Concatenate([edges, fine, coarse], weights=[1, 0.16, 0.12]),
         WCCN(),
         NearestTemplate("cosine"),
     ]
