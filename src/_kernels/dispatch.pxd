@@ -52,7 +52,10 @@ cdef extern from "simd/loops.h" nogil:
         float bound
 
     ctypedef struct Quantised:
-        double step, squared_norm, squared_error, absolute_error, sum
+        float step, squared_norm, squared_error, sum
+
+    ctypedef struct Clipped:
+        float sum, error, excess
 
     ctypedef struct KernelFunction:
         KernelType type
@@ -78,9 +81,15 @@ cdef extern from "simd/loops.h" nogil:
         void (*pack)(const uint8_t*, ptrdiff_t, ptrdiff_t, ptrdiff_t, ptrdiff_t, uint8_t*,
                      int8_t*, ptrdiff_t) nogil
         void (*multiply)(const Left*, const Right*, ptrdiff_t, int32_t*, ptrdiff_t) nogil
-        ptrdiff_t (*screen)(const Left*, const ProbeTerms*, const Right*, ptrdiff_t, int,
-                            Hit*) nogil
-        Quantised (*quantise)(const double*, ptrdiff_t, double, int, int8_t*) nogil
+        ptrdiff_t (*screen)(const Left*, const ProbeTerms*, const Right*, ptrdiff_t,
+                            const uint8_t*, Hit*) nogil
+        void (*rescale)(const void*, ElementType, ptrdiff_t, double, const double*, const double*,
+                        float*) nogil
+        void (*spread_out)(const float*, ptrdiff_t, float*) nogil
+        void (*quantise)(const float*, ptrdiff_t, int, int8_t*, Quantised*) nogil
+        Clipped (*clip)(const float*, const float*, ptrdiff_t, int8_t*) nogil
+        float (*cut_off)(float*, ptrdiff_t, ptrdiff_t) nogil
+        double (*squared_norm)(const void*, ElementType, ptrdiff_t) nogil
         double (*distance)(Metric, const double*, const void*, ElementType, ptrdiff_t) nogil
         void (*center)(const void*, ElementType, ptrdiff_t, ptrdiff_t, ptrdiff_t, const double*,
                        void*, ElementType, ptrdiff_t) nogil

@@ -1,10 +1,17 @@
 """How arrays and scratch memory reach the kernels."""
 import numpy as np
 
+cimport cython
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.limits cimport INT_MAX
 
 from facecore._kernels.dispatch cimport FLOAT64
+
+cdef enum:
+    SMALLEST_SPARE = 1 << 17
+    SPARE_BYTES = 1 << 24
+
+cdef list spares = []  # of scratch memory, the oldest first
 
 
 cdef class Centered:
@@ -68,14 +75,35 @@ cdef object numpy_type(ElementType type):
     return np.uint8 if type == UINT8 else np.float32 if type == FLOAT32 else np.float64
 
 
+@cython.no_gc
 cdef class Scratch:
     """`slots` uninitialised blocks of `size` bytes, each on cache lines of its own."""
 
     def __cinit__(self, Py_ssize_t slots, Py_ssize_t size):
         self.size = (size + 63) & ~63
-        # NumPy asks for huge pages, which halves the cost of first touching a large block.
-        self.allocation = np.empty(slots * self.size + 64, np.uint8)
+        self.allocation = allocate(slots * self.size + 64)
         cdef Py_buffer buffer
         PyObject_GetBuffer(self.allocation, &buffer, PyBUF_SIMPLE)
         self.start = <char*>buffer.buf + (-<size_t>buffer.buf & 63)
         PyBuffer_Release(&buffer)
+
+    def __dealloc__(self):
+        if self.allocation is not None:
+            keep_spare(self.allocation)
+
+
+cdef allocate(Py_ssize_t size):
+    cdef Py_ssize_t index
+    for index in range(len(spares) - 1 if size >= SMALLEST_SPARE else -1, -1, -1):
+        if size <= len(spares[index]) <= 2 * size:
+            return spares.pop(index)
+    # NumPy asks for huge pages, which halves the cost of first touching a large block.
+    return np.empty(size, np.uint8)
+
+
+cdef keep_spare(allocation):
+    """Pages that go back to the system cost a short call more to touch again than its work."""
+    if SMALLEST_SPARE <= len(allocation) <= SPARE_BYTES // 2:
+        spares.append(allocation)
+        while sum([len(spare) for spare in spares]) > SPARE_BYTES:
+            del spares[0]

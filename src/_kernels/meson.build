@@ -6,7 +6,8 @@ check_bounds = get_option('b_sanitize') in ['none', []] ? 'False' : 'True'
 foreach name : [
   'center', 'cholesky', 'decision', 'dispatch', 'eigen', 'gabor', 'gram', 'illumination',
   'kernel_matrix', 'lanczos', 'lbp', 'matmul', 'matrix', 'nearest', 'pairs', 'plane', 'pool',
-  'project', 'screen', 'smo', 'symmetric', 'triangle', 'tridiagonal', 'working_set',
+  'project', 'scan', 'screen', 'search', 'smo', 'symmetric', 'triangle', 'tridiagonal',
+  'working_set',
 ]
   py.extension_module(
     name, name + '.pyx',

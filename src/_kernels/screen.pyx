@@ -1,139 +1,154 @@
-"""Templates as int8 codes, with the terms of a rigorous lower bound on any distance to them.
+"""Templates as int8 codes, with the terms of rigorous bounds on any distance to them.
 
 A vector v, moved to the gallery's origin and unit, is step * code + e. For two such vectors
 
-    v.w <= step_v step_w (code_v . code_w) + |e_v| (|w| + |e_w|) + |v| |e_w|,
+    |v.w - step_v step_w (code_v . code_w)| <= |e_v| (|w| + |e_w|) + |v| |e_w|,
 
-and by Cauchy-Schwarz the error terms are at most slack_v slack_w, where
+and by Cauchy-Schwarz the right side is at most slack_v slack_w, where
 slack^2 = r (|v| + |e|)^2 + |e|^2 / r for any r > 0. That bounds the squared Euclidean distance, and
-on unit vectors twice the cosine distance. Manhattan codes share one step and are clipped, which
-can only shorten a distance; |a - b| = a + b - 2 min(a, b) then gives a bound of the same form.
+on unit vectors twice the cosine distance. The step is set by the largest entry, so the vectors are
+first turned by a rotation that spreads a few strong dimensions over many.
 
-The step is set by the largest entry, so Euclidean and cosine vectors are first turned by a rotation
-that spreads a few strong dimensions over many.
+A rotation would change Manhattan distances. There each dimension has a step of its own, a whole
+weight times the unit, and |a - b| = a + b - 2 min(a, b) gives a bound of the same form. Clipping
+can only shorten a distance, so it enters the slack alone, which is the gap between the bounds.
 """
 import numpy as np
 
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport sqrt, sqrtf
 from libc.string cimport memcpy, memset
 
-from facecore._kernels.dispatch cimport (
-    COSINE,
-    FLOAT64,
-    GROUP_LANES,
-    MANHATTAN,
-    STEP_BYTES,
-    Loops,
-    Quantised,
-    TemplateTerms,
-    active_loops,
-)
-from facecore._kernels.matrix cimport block, copy_into, dense, slot
+from facecore._kernels.dispatch cimport COSINE, Clipped, Loops, Quantised, active_loops
+from facecore._kernels.matrix cimport block, stored_row
 from facecore._kernels.pool cimport Job, ceil_div, round_up, workers_for
 
 cdef enum:
     SAMPLE_SIZE = 64
     TEMPLATE_RANGE = 127
+    LARGEST_WEIGHT = 127
     ROWS_PER_TASK = 256
-    MIXED = 16
-    BENT_SIGNS = 0x7888  # a bit for each run
+    BATCH_VALUES = 2048
 
 # The r above. The bound is tightest where it equals |e| / |v|.
-cdef double TYPICAL_ERROR = 0.01
-# Covers the bound's own float32 arithmetic, relative to the squared norms.
-cdef double ROUNDING = 2e-6
+cdef float TYPICAL_ERROR = 0.01
+
+
+cdef tuple origin_and_offsets(templates, Metric metric):
+    """The mean of some typical rows, and their offsets from it."""
+    sample = templates[::ceil_div(len(templates), SAMPLE_SIZE)].astype(np.float64)
+    if metric == COSINE:
+        sample /= np.maximum(np.sqrt(np.vecdot(sample, sample)), 1e-300)[:, None]
+    offsets = sample - sample.mean(axis=0)
+    typical = sample[np.vecdot(offsets, offsets).argsort()[:ceil_div(3 * len(sample), 4)]]
+    origin = typical.mean(axis=0)
+    return origin, typical - origin
+
+
+cdef Py_ssize_t leading_dimensions(templates, Metric metric) except -1:
+    """How many of the first dimensions, at most half, make up most of a typical distance; or 0."""
+    offsets = origin_and_offsets(templates, metric)[1]
+    sums = (np.abs(offsets) if metric == MANHATTAN else np.square(offsets)).sum(axis=0).cumsum()
+    count = round_up(min(1 + sums.searchsorted(0.9 * sums.max()), len(sums) // 2), 4)
+    return count if 32 <= len(sums) and sums[count - 1] > 0.8 * sums.max() else 0
 
 
 cdef class Screen:
-    def __init__(self, templates, Py_ssize_t capacity, Metric metric):
-        self.metric, self.capacity, self.dimensions = metric, capacity, templates.shape[1]
-        self.padded, self.steps = round_up(self.dimensions, 16), ceil_div(self.dimensions, 4)
+    """Bounds the part of each distance that lies in the first `dimensions`.
+
+    The origin and unit are those of `sample`, so screens of one sample share their unit.
+    """
+
+    def __init__(self, sample, Py_ssize_t dimensions, Py_ssize_t capacity, Metric metric):
+        self.metric, self.capacity, self.dimensions = metric, capacity, dimensions
+        self.padded, self.steps = round_up(dimensions, 16), ceil_div(dimensions, 4)
+        self.batch = max(1, min(GROUP_LANES, BATCH_VALUES // self.padded))
+        self.work_bytes = 2 * self.batch * (self.padded + 16) * sizeof(float)
         self.groups = Scratch(ceil_div(capacity, GROUP_LANES),
                               self.steps * STEP_BYTES + sizeof(TemplateTerms))
-        # Any origin and unit give exact results; those of the typical rows give a tight bound.
-        sample = templates[::ceil_div(len(templates), SAMPLE_SIZE)].astype(np.float64)
-        if metric == COSINE:
-            sample /= np.maximum(np.sqrt(np.vecdot(sample, sample)), 1e-300)[:, None]
-        offsets = sample - sample.mean(axis=0)
-        typical = sample[np.vecdot(offsets, offsets).argsort()[:ceil_div(3 * len(sample), 4)]]
-        self.origin = origin = typical.mean(axis=0)
-        self.unit = max(np.abs(typical - origin).max(), 1e-100) / TEMPLATE_RANGE
+        # Any origin and unit give exact results; those of the typical rows give tight bounds.
+        self.sample = sample
+        self.origin, offsets = origin_and_offsets(sample, metric)
+        peaks = np.maximum(np.abs(offsets).max(axis=0), 1e-100)
+        cdef double unit = peaks.max() / TEMPLATE_RANGE
+        # Covers the float32 arithmetic of the codes and the bounds.
+        self.rounding = 6e-6 + 4e-8 * dimensions
+        if metric == MANHATTAN:
+            steps = 1.5 * peaks / TEMPLATE_RANGE + unit / 32  # a sample misses the highest peaks
+            unit = steps.max() / LARGEST_WEIGHT
+            weights = np.zeros(self.padded, np.float32)
+            weights[:dimensions] = np.rint(steps[:dimensions] / unit)
+            self.weights, self.weight_codes = weights, weights.astype(np.uint8)
+            self.scales, self.gain = 1 / (unit * weights[:dimensions].astype(np.float64)), 1 / unit
+            self.margin = self.rounding * TEMPLATE_RANGE * float(weights.sum())
+        else:
+            self.scales = np.full(dimensions, 1 / unit)
+            self.gain, self.margin = (2 if metric == COSINE else 1) / (unit * unit), 1e-29
+            if metric == COSINE:  # whose exact value is itself rounded, relative to 1
+                self.margin += 4e-16 * (len(peaks) + 4) * self.gain
 
     cdef int store(self, Matrix templates, Py_ssize_t first) except -1:
         """Encode the rows from `first` on, leaving the earlier ones as they are."""
-        if templates.rows > self.capacity or templates.columns != self.dimensions:
+        if templates.rows > self.capacity or templates.columns != len(self.origin):
             raise ValueError("The templates do not fit this screen.")
         cdef Encoding job = Encoding()
-        cdef int workers = workers_for(32.0 * (templates.rows - first) * (self.padded + 64))
+        cdef int workers = workers_for(16.0 * (templates.rows - first) * (self.padded + 64))
         job.screen, job.templates, job.first = self, templates, first
-        job.scratch = Scratch(workers, 9 * self.padded)
+        job.scratch = Scratch(workers, self.work_bytes + GROUP_LANES * self.padded)
         return job.run(ceil_div(templates.rows, ROWS_PER_TASK) - first // ROWS_PER_TASK, workers)
 
-    cdef Terms encode(self, Matrix row, int code_range, double* values,
-                      int8_t* codes) noexcept nogil:
-        """Quantise one row into `codes`. Both buffers hold `padded` entries."""
+    cdef void encode(self, Matrix rows, int code_range, char* work, int8_t* codes,
+                     Terms* terms) noexcept nogil:
+        """Quantise each row into `padded` codes, using `work_bytes` of memory."""
+        cdef Py_ssize_t first = 0
+        while first < rows.rows:
+            self.encode_batch(block(rows, first, self.batch, 0, rows.columns), code_range,
+                              <float*>work, codes + first * self.padded, terms + first)
+            first += self.batch
+
+    cdef void encode_batch(self, Matrix rows, int code_range, float* work, int8_t* codes,
+                           Terms* terms) noexcept nogil:
+        """A stage at a time, so that short rows do not wait on their own results."""
         cdef const Loops* loops = active_loops()
-        cdef Matrix converted = dense(values, FLOAT64, 1, self.dimensions)
-        cdef double gain
-        cdef Py_ssize_t i
-        if self.metric == COSINE:
-            copy_into(row, converted)
-            memset(values + self.dimensions, 0, 8 * (self.padded - self.dimensions))
-            gain = sqrt(loops.quantise(values, self.padded, 1, code_range, codes).squared_norm)
-            gain = 1 / gain if gain > 0 else 0
-            for i in range(self.dimensions):
-                values[i] = values[i] * gain - self.origin[i]
-        else:
-            row.mean = &self.origin[0]
-            copy_into(row, converted)
-            memset(values + self.dimensions, 0, 8 * (self.padded - self.dimensions))
-
-        cdef Quantised q
+        cdef Py_ssize_t stride = self.padded + 16, row
+        cdef float* turned = work + rows.rows * stride
+        cdef double[GROUP_LANES] gains
+        cdef Quantised[GROUP_LANES] quantised
+        for row in range(rows.rows):
+            gains[row] = 1
+            if self.metric == COSINE:
+                gains[row] /= sqrt(loops.squared_norm(stored_row(rows, row), rows.type, rows.columns))
+        for row in range(rows.rows):
+            memset(work + row * stride + self.dimensions, 0, 16 * sizeof(float))
+            loops.rescale(stored_row(rows, row), rows.type, self.dimensions, gains[row],
+                          &self.origin[0], &self.scales[0], work + row * stride)
         if self.metric == MANHATTAN:
-            q = loops.quantise(values, self.padded, self.unit, TEMPLATE_RANGE, codes)
-            return Terms(1, 0, q.sum - q.absolute_error / self.unit
-                         - ROUNDING * TEMPLATE_RANGE * self.dimensions, 0)
-        spread_out(values, self.dimensions // MIXED)
-        q = loops.quantise(values, self.padded, 0, code_range, codes)
-        cdef double norm = sqrt(q.squared_norm) / self.unit
-        cdef double error = sqrt(q.squared_error) / self.unit
-        if not norm < 1e15:  # beyond float32: never excluded
-            return Terms(0, 0, -INFINITY, 0)
-        return Terms(
-            q.step / self.unit,
-            sqrt(TYPICAL_ERROR * (norm + error) * (norm + error) + error * error / TYPICAL_ERROR),
-            norm * norm * (1 - ROUNDING) - 1e-30,
-            q.sum,
-        )
-
-    cdef float room(self, double distance, double floor) noexcept nogil:
-        """The largest bound, less the probe's floor, that a template within `distance` can have."""
-        if self.metric == COSINE:
-            distance = 2 * (distance + 4e-16 * (self.dimensions + 4))
-        if self.metric != MANHATTAN:
-            distance /= self.unit
-        return distance / self.unit * (1 + ROUNDING) - floor
+            for row in range(rows.rows):
+                terms[row] = clipped_terms(self, loops.clip(
+                    work + row * stride, &self.weights[0], self.padded, codes + row * self.padded
+                ))
+            return
+        for row in range(rows.rows):
+            loops.spread_out(work + row * stride, self.dimensions, turned + row * stride)
+        for row in range(rows.rows):
+            loops.quantise(turned + row * stride, self.padded, code_range,
+                           codes + row * self.padded, quantised + row)
+        for row in range(rows.rows):
+            # A vector without a direction, or beyond float32, is never excluded.
+            if gains[row] < 1e140 and quantised[row].squared_norm < 1e30:
+                terms[row] = quantised_terms(self, quantised[row])
+            else:
+                terms[row] = Terms(0, 0, -INFINITY, 0)
 
 
-cdef void spread_out(double* values, Py_ssize_t length) noexcept nogil:
-    """A Hadamard transform across MIXED runs of `length` values.
+cdef inline Terms clipped_terms(Screen screen, Clipped c) noexcept nogil:
+    return Terms(1, (2 * c.error + c.excess) * (1 + 2 * screen.rounding) + screen.margin,
+                 c.sum - c.error - screen.margin, 0)
 
-    The signs are a bent function's, without which a constant vector would pile up in one run.
-    """
-    cdef Py_ssize_t run, i, span = 2 * length, pair
-    cdef double first, second, first_sign, second_sign
-    for run in range(0, 16, 2):
-        first_sign = -0.25 if BENT_SIGNS >> run & 1 else 0.25
-        second_sign = -0.25 if BENT_SIGNS >> run & 2 else 0.25
-        for i in range(run * length, (run + 1) * length):
-            first, second = first_sign * values[i], second_sign * values[i + length]
-            values[i], values[i + length] = first + second, first - second
-    while 0 < span < MIXED * length:
-        for pair in range(MIXED * length // (2 * span)):
-            for i in range(2 * pair * span, (2 * pair + 1) * span):
-                first, second = values[i], values[i + span]
-                values[i], values[i + span] = first + second, first - second
-        span *= 2
+
+cdef inline Terms quantised_terms(Screen screen, Quantised q) noexcept nogil:
+    cdef float reach = sqrtf(q.squared_norm) + sqrtf(q.squared_error)
+    return Terms(q.step, sqrtf(TYPICAL_ERROR * reach * reach + q.squared_error / TYPICAL_ERROR),
+                 q.squared_norm * (1 - screen.rounding) - <float>1e-30, q.sum)
 
 
 cdef class Encoding(Job):
@@ -144,21 +159,25 @@ cdef class Encoding(Job):
 
     cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
         cdef Py_ssize_t start = (self.first // ROWS_PER_TASK + task) * ROWS_PER_TASK
-        cdef Py_ssize_t steps = self.screen.steps, row, lane, step
-        cdef double* values = <double*>slot(self.scratch, worker)
-        cdef int8_t* codes = <int8_t*>(values + self.screen.padded)
-        cdef char* group
-        cdef TemplateTerms* stored
-        cdef Terms terms
-        for row in range(max(start, self.first), min(start + ROWS_PER_TASK, self.templates.rows)):
-            group, lane = slot(self.screen.groups, row // GROUP_LANES), row % GROUP_LANES
-            if lane == 0:
-                memset(group, 0, self.screen.groups.size)
-            terms = self.screen.encode(block(self.templates, row, 1, 0, self.templates.columns),
-                                       TEMPLATE_RANGE, values, codes)
+        cdef Py_ssize_t row = max(start, self.first), count
+        while row < min(start + ROWS_PER_TASK, self.templates.rows):
+            count = GROUP_LANES - row % GROUP_LANES
+            self.fill_group(row, block(self.templates, row, count, 0, self.templates.columns),
+                            slot(self.scratch, worker))
+            row += count
+
+    cdef void fill_group(self, Py_ssize_t first, Matrix rows, char* work) noexcept nogil:
+        cdef Py_ssize_t steps = self.screen.steps, padded = self.screen.padded, row, lane, step
+        cdef int8_t* codes = <int8_t*>work + self.screen.work_bytes
+        cdef char* group = slot(self.screen.groups, first // GROUP_LANES)
+        cdef TemplateTerms* stored = group_terms(self.screen, first)
+        cdef Terms[GROUP_LANES] terms
+        if first % GROUP_LANES == 0:
+            memset(group, 0, self.screen.groups.size)
+        self.screen.encode(rows, TEMPLATE_RANGE, work, codes, terms)
+        for row in range(rows.rows):
+            lane = first % GROUP_LANES + row
             for step in range(steps):
-                memcpy(group + step * STEP_BYTES + 4 * lane, codes + 4 * step, 4)
-            stored = <TemplateTerms*>(group + steps * STEP_BYTES)
-            stored.step[lane], stored.slack[lane] = terms.step, terms.slack
-            stored.floor[lane] = terms.floor
-            stored.code_sum[lane] = <int>terms.code_sum
+                memcpy(group + step * STEP_BYTES + 4 * lane, codes + row * padded + 4 * step, 4)
+            stored.step[lane], stored.slack[lane] = terms[row].step, terms[row].slack
+            stored.floor[lane], stored.code_sum[lane] = terms[row].floor, <int>terms[row].code_sum

@@ -41,12 +41,15 @@ static void check_screen(const Loops *loops, int manhattan) {
     int8_t templates[LANES][SIZE], probes[ROWS][SIZE];
     uint8_t stored[ROWS][SIZE];
     ProbeTerms terms[ROWS];
-    double values[SIZE];
+    uint8_t weights[SIZE];
+    float values[SIZE];
+    EACH(k, SIZE) weights[k] = k ? random_byte() / 2 : 127;
     EACH(j, LANES) {
+        Quantised q;
         EACH(k, SIZE) values[k] = random_real();
-        Quantised q = loops->quantise(values, SIZE, 0, 127, templates[j]);
+        loops->quantise(values, SIZE, 127, templates[j], &q);
         EACH(k, SIZE) {
-            CHECK(fabs(values[k] - q.step * templates[j][k]) <= q.step * 0.500001);
+            CHECK(fabs(values[k] - q.step * templates[j][k]) <= q.step * 0.5001);
             groups[j / 16].words[k / 4][j % 16][k % 4] = templates[j][k];
         }
         TemplateTerms *own = &groups[j / 16].terms;
@@ -54,7 +57,7 @@ static void check_screen(const Loops *loops, int manhattan) {
         own->step[j % 16] = 1, own->slack[j % 16] = 2, own->floor[j % 16] = j;
     }
     EACH(i, ROWS) {
-        terms[i] = (ProbeTerms){0.5f, 3, manhattan ? 1000 : 0};
+        terms[i] = (ProbeTerms){0.5f, 3, manhattan ? 100000 : 0};
         EACH(k, SIZE) {
             probes[i][k] = random_byte() % (2 * loops->probe_range + 1) - loops->probe_range;
             stored[i][k] = probes[i][k] + (manhattan ? 0 : loops->probe_range + 1);
@@ -63,17 +66,36 @@ static void check_screen(const Loops *loops, int manhattan) {
     static Hit hits[ROWS * LANES];
     ptrdiff_t count = loops->screen(&(Left){*stored, ROWS, 16 * SIZE, SIZE, 4}, terms,
                                     &(Right){(int8_t *)groups, GROUPS, sizeof *groups}, SIZE / 4,
-                                    manhattan, hits);
+                                    manhattan ? weights : NULL, hits);
     ptrdiff_t matched = 0;
     EACH(i, ROWS) EACH(j, LANES) {
         int bound = j - 12, listed = 0;
-        EACH(k, SIZE) bound -= manhattan ? fmin(probes[i][k], templates[j][k])
+        EACH(k, SIZE) bound -= manhattan ? weights[k] * fmin(probes[i][k], templates[j][k])
                                          : probes[i][k] * templates[j][k];
         EACH(h, count) listed += hits[h].probe == i && hits[h].lane == j && hits[h].bound == bound;
         CHECK(listed == (bound <= terms[i].room));
         matched += listed;
     }
     CHECK(matched == count && count > 0);
+}
+
+static void check_codes(const Loops *loops) {
+    enum { LENGTH = 99, PADDED = 112 };
+    float values[PADDED + 16] = {0}, turned[PADDED + 16], weights[PADDED];
+    int8_t codes[PADDED];
+    double norm = 0, excess = 0;
+    EACH(k, LENGTH) values[k] = fabs(100 * random_real()), norm += values[k] * values[k];
+    loops->spread_out(values, LENGTH, turned);
+    CHECK(fabs(loops->squared_norm(turned, FLOAT32, PADDED) / norm - 1) < 1e-6);
+    EACH(k, PADDED) weights[k] = k, excess += k * fmax(values[k] - 127, 0);
+    CHECK(excess > 0 && fabs(loops->clip(values, weights, PADDED, codes).excess / excess - 1) < 1e-6);
+    EACH(k, PADDED) CHECK(codes[k] == rint(fmin(values[k], 127)));
+    EACH(wanted, LENGTH) {
+        int below = 0, within = 0;
+        float limit = loops->cut_off(values, LENGTH, wanted + 1);
+        EACH(k, LENGTH) below += values[k] < limit, within += values[k] <= limit;
+        CHECK(within > wanted && below <= wanted + 1 + (wanted + 1) / 8);
+    }
 }
 
 static void check_floats(const Loops *loops) {
@@ -141,6 +163,7 @@ int main(void) {
         const Loops *loops = levels[index];
         if (loops->values_per_word) check_multiply(loops);
         EACH(manhattan, 2) check_screen(loops, manhattan);
+        check_codes(loops);
         check_floats(loops);
         check_selection(loops);
         printf("%s %016llx\n", loops->name, (unsigned long long)distance_digest(loops));

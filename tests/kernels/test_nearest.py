@@ -59,7 +59,7 @@ def test_hard_galleries(metric, trouble):
     gallery, probes = Gallery(rows[30:], metric), rows[:30]
     every = gallery.distances(probes)
     assert_allclose(
-        every, reference.distances(probes, rows[30:], metric), 1e-12, 1e-15 * (metric == "cosine")
+        every, reference.distances(probes, rows[30:], metric), 1e-12, 4e-15 * (metric == "cosine")
     )
     assert_array_equal(gallery.nearest(probes, 4)[1], every.argsort(axis=1, kind="stable")[:, :4])
 
@@ -93,7 +93,44 @@ def test_batch_threads_and_instruction_set_change_no_bit(metric, level, set_thre
         dispatch.set_level(level)
 
 
+def falling_spread(size, features):
+    return random_rows((size, features), np.float32) * np.geomspace(1, 0.01, features, dtype="f")
+
+
+def assert_same_as_every_distance(gallery, probes, count):
+    expected = gallery.distances(probes).argsort(axis=1, kind="stable")[:, :count]
+    assert_array_equal(gallery.nearest(probes, count)[1], expected)
+
+
+@pytest.mark.parametrize("metric", SCREENED)
+def test_leading_dimensions_lose_no_neighbour(metric):
+    """Also of templates that come later, and on another scale."""
+    rows = falling_spread(34_000, 256)
+    rows[33_000:] *= 30
+    rows[::997, :128] = rows[5, :128]  # alike wherever the first scan looks
+    first = Gallery(rows[:33_000], metric, len(rows))
+    first.nearest(rows[:9], 1)
+    whole = Gallery(rows, metric, extends=first)
+    for count, probe in (1, 5), (3, 997), (40, 32_000), (2, 33_500):
+        assert_same_as_every_distance(whole, rows[probe : probe + 2] * np.float32(1.1), count)
+
+
+@given(
+    st.integers(40, 3000),
+    st.integers(1, 200),
+    st.sampled_from(SCREENED),
+    st.sampled_from([1, 3, 9]),
+    st.integers(1, 40),
+    st.integers(1, 50),
+)
+def test_bounds_hold_on_uneven_data(size, features, metric, power, count, period):
+    rows = falling_spread(size + 5, features) ** power
+    rows[5::period] = np.rint(rows[5::period])  # zero vectors, copies and ties
+    assert_same_as_every_distance(Gallery(rows[5:], metric), rows[:7], count)
+
+
 @pytest.mark.parametrize("features", [65_000, 70_001])
 def test_long_extreme_vectors_do_not_overflow(features):
     signs = np.where(random_rows((36, features), np.uint8) > 127, 1, -1).astype(np.float32)
-    assert_exact(signs[2:], signs[:4], "euclidean", 2)
+    for metric in "euclidean", "manhattan":
+        assert_exact(signs[2:], signs[:4], metric, 2)

@@ -16,19 +16,32 @@ INLINE Doubles term_of(Term term, Doubles probe, Doubles row) {
     }
 }
 
+/* Adds the terms of the 16 values from `start` on, but for the first `skipped`. */
+INLINE void add_terms(Term term, int count, const double *probe, const void *row, ElementType type,
+                      ptrdiff_t start, int64_t skipped, Doubles sums[][SUM_VECTORS]) {
+    UNROLL for (int v = 0; v < SUM_VECTORS; v++) {
+        const ptrdiff_t at = start + v * DOUBLE_LANES;
+        const Doubles values = type == FLOAT32 ? (Doubles)widen_floats((const float *)row + at)
+                                               : LOAD(Doubles, (const double *)row + at);
+        const Longs counted = (Longs)(lane_numbers() + v * DOUBLE_LANES >= skipped);
+        UNROLL for (int t = 0; t < count; t++) {
+            Doubles terms = term_of(term + t, term == ROW_SQUARE ? values : LOAD(Doubles, probe + at),
+                                    values);
+            sums[t][v] += (Doubles)((Longs)terms & counted);
+        }
+    }
+}
+
 /* The sums of `count` terms, from `term` on, in one pass. */
 INLINE void sum_terms(Term term, int count, const double *probe, const void *row, ElementType type,
                       ptrdiff_t size, double totals[]) {
     Doubles sums[3][SUM_VECTORS] = {0};
     ptrdiff_t i = 0;
-    for (; i + SUM_LANES <= size; i += SUM_LANES)
-        UNROLL for (int v = 0; v < SUM_VECTORS; v++) {
-            const ptrdiff_t at = i + v * DOUBLE_LANES;
-            Doubles values = type == FLOAT32 ? (Doubles)widen_floats((const float *)row + at)
-                                             : LOAD(Doubles, (const double *)row + at);
-            UNROLL for (int t = 0; t < count; t++)
-                sums[t][v] += term_of(term + t, LOAD(Doubles, probe + at), values);
-        }
+    for (; i + SUM_LANES <= size; i += SUM_LANES) add_terms(term, count, probe, row, type, i, 0, sums);
+    if (i && i < size) {
+        add_terms(term, count, probe, row, type, size - SUM_LANES, i + SUM_LANES - size, sums);
+        i = size;
+    }
     UNROLL for (int t = 0; t < count; t++) {
         UNROLL for (int half = SUM_VECTORS / 2; half; half /= 2)
             UNROLL for (int v = 0; v < half; v++) sums[t][v] += sums[t][v + half];
@@ -36,7 +49,15 @@ INLINE void sum_terms(Term term, int count, const double *probe, const void *row
     }
     for (; i < size; i++)
         UNROLL for (int t = 0; t < count; t++)
-            totals[t] += term_of(term + t, splat(probe[i]), splat(element(row, type, i)))[0];
+            totals[t] += term_of(term + t, splat(term == ROW_SQUARE ? 0 : probe[i]),
+                                 splat(element(row, type, i)))[0];
+}
+
+static double squared_norm(const void *row, ElementType type, ptrdiff_t size) {
+    double total;
+    if (type == FLOAT32) sum_terms(ROW_SQUARE, 1, NULL, row, FLOAT32, size, &total);
+    else sum_terms(ROW_SQUARE, 1, NULL, row, FLOAT64, size, &total);
+    return total;
 }
 
 INLINE double cosine_distance(double product, double first, double second) {

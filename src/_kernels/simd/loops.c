@@ -9,6 +9,8 @@
 #include "svm.h"
 #include "tile.h"
 
+#include "codes.h"
+
 enum { THIN_ROWS = VECTOR_BYTES == 64 ? 8 : 4, THIN_DEPTH = 16 };
 
 #define Real float
@@ -44,7 +46,12 @@ const Loops TABLE(LEVEL) = {
     .pack = pack,
     .multiply = multiply,
     .screen = screen,
+    .rescale = rescale,
+    .spread_out = spread_out,
     .quantise = quantise,
+    .clip = clip,
+    .cut_off = cut_off,
+    .squared_norm = squared_norm,
     .distance = distance,
     .center = center,
     .sum_columns = sum_columns,

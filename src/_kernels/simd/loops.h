@@ -41,7 +41,9 @@ typedef struct {
 typedef struct { float step, slack, room; } ProbeTerms;
 typedef struct { int32_t probe, lane; float bound; } Hit;
 
-typedef struct { double step, squared_norm, squared_error, absolute_error, sum; } Quantised;
+typedef struct { float step, squared_norm, squared_error, sum; } Quantised;
+/* Weighted sums of the codes, of what rounding changed, and of what clipping took off. */
+typedef struct { float sum, error, excess; } Clipped;
 typedef struct { KernelType type; double gamma, coef0; int degree; } KernelFunction;
 
 /* The dual problem of one class pair. Arrays are padded to SMO_PADDING with low = high = 0. */
@@ -74,14 +76,27 @@ typedef struct {
     void (*multiply)(const Left *left, const Right *right, ptrdiff_t steps, int32_t *out,
                      ptrdiff_t out_stride);
     /* List the pairs whose lower bound, less the probe's floor, is not above its room. The score
-     * is the dot product of the codes, or for `manhattan` the sum of their minima. */
+     * is the dot product of the codes or, given `weights` under 128, that of those and the codes'
+     * minima. */
     ptrdiff_t (*screen)(const Left *probes, const ProbeTerms *terms, const Right *templates,
-                        ptrdiff_t steps, int manhattan, Hit *hits);
-    /* codes = round(values / step) within +-range; a step of 0 is fitted to the largest value.
-     * `size` is a multiple of 16. */
-    Quantised (*quantise)(const double *values, ptrdiff_t size, double step, int range,
-                          int8_t *codes);
+                        ptrdiff_t steps, const uint8_t *weights, Hit *hits);
 
+    /* out = (source * gain - origin) * scales, computed in float64. */
+    void (*rescale)(const void *source, ElementType type, ptrdiff_t size, double gain,
+                    const double *origin, const double *scales, float *out);
+    /* One fixed rotation. Sixteen zeros follow `values`; `out` gets them up to a multiple of 16,
+     * and has room for all. */
+    void (*spread_out)(const float *values, ptrdiff_t size, float *out);
+    /* codes = round(values / step), with the step that takes the largest to `range`. Here and in
+     * `clip`, `size` is a multiple of 16. */
+    void (*quantise)(const float *values, ptrdiff_t size, int range, int8_t *codes, Quantised *out);
+    /* codes = round(values) within +-127. */
+    Clipped (*clip)(const float *values, const float *weights, ptrdiff_t size, int8_t *codes);
+    /* A number that at least `count` of the non-negative `values` do not exceed, and that few more
+     * lie below. Overwrites 16 values past the end. */
+    float (*cut_off)(float *values, ptrdiff_t size, ptrdiff_t count);
+
+    double (*squared_norm)(const void *row, ElementType type, ptrdiff_t size);
     /* The distance in float64 (squared, for EUCLIDEAN), bit for bit the same at every level. */
     double (*distance)(Metric metric, const double *probe, const void *row, ElementType type,
                        ptrdiff_t size);

@@ -61,28 +61,3 @@ static void pack(const uint8_t *source, ptrdiff_t lane_stride, ptrdiff_t depth_s
         }
     }
 }
-
-static Quantised quantise(const double *values, ptrdiff_t size, double step, int range,
-                          int8_t *codes) {
-    typedef int8_t Codes __attribute__((vector_size(DOUBLE_LANES)));
-    if (step == 0) {
-        Doubles largest = splat(1e-300);
-        for (ptrdiff_t i = 0; i < size; i += DOUBLE_LANES)
-            largest = max_doubles(largest, magnitude(LOAD(Doubles, values + i)));
-        step = max_lane(largest) / range;
-    }
-    Doubles norm = {0}, squared_error = {0}, absolute_error = {0}, sum = {0};
-    const double inverse = 1 / step;
-    for (ptrdiff_t i = 0; i < size; i += DOUBLE_LANES) {
-        Doubles value = LOAD(Doubles, values + i);
-        Doubles scaled = -max_doubles(-max_doubles(value * inverse, splat(-range)), splat(-range));
-        Doubles rounded = scaled + ROUNDER, code = rounded - ROUNDER, error = scaled - code;
-        STORE(codes + i, __builtin_convertvector((Longs)rounded, Codes));
-        norm = fma_doubles(value, value, norm);
-        squared_error = fma_doubles(error, error, squared_error);
-        absolute_error += magnitude(error);
-        sum += code;
-    }
-    return (Quantised){step, sum_lanes(norm), sum_lanes(squared_error) * step * step,
-                       sum_lanes(absolute_error) * step, sum_lanes(sum)};
-}

@@ -6,15 +6,24 @@
      : (type) == FLOAT32 ? function(FLOAT32, __VA_ARGS__)  \
                          : function(FLOAT64, __VA_ARGS__))
 
+/* Visits 0 .. size - 1 in whole blocks, the last of which overlaps, since a scalar tail would take
+ * as long as the rest of a short row. So `statement` must not mind running twice. */
+#define EACH_IN_BLOCKS(i, size, statement)                                    \
+    do {                                                                      \
+        enum { BLOCK = 16 };                                                  \
+        const ptrdiff_t whole = size < BLOCK ? size : size / BLOCK * BLOCK;   \
+        for (ptrdiff_t i = 0; i < whole; i++) statement;                      \
+        if (whole < size)                                                     \
+            for (ptrdiff_t lane = 0, i = size - BLOCK; lane < BLOCK; lane++, i++) statement; \
+    } while (0)
+
 INLINE void center_row(ElementType type, const void *restrict source, ptrdiff_t start,
                        ptrdiff_t size, const double *restrict mean, void *restrict out,
                        ElementType out_type, ptrdiff_t out_start) {
-    for (ptrdiff_t i = 0; i < size; i++) {
-        double value = mean ? element(source, type, start + i) - mean[i]
-                            : element(source, type, start + i);
-        if (out_type == FLOAT32) ((float *)out)[out_start + i] = (float)value;
-        else ((double *)out)[out_start + i] = value;
-    }
+#define CENTERED (mean ? element(source, type, start + i) - mean[i] : element(source, type, start + i))
+    if (out_type == FLOAT32) EACH_IN_BLOCKS(i, size, ((float *)out)[out_start + i] = (float)CENTERED);
+    else EACH_IN_BLOCKS(i, size, ((double *)out)[out_start + i] = CENTERED);
+#undef CENTERED
 }
 
 static void center(const void *source, ElementType type, ptrdiff_t stride, ptrdiff_t rows,
@@ -23,6 +32,7 @@ static void center(const void *source, ElementType type, ptrdiff_t stride, ptrdi
 #define CENTER(mean, out_type) \
     FOR_TYPE(center_row, type, source, row * stride, columns, mean, out, out_type, row * out_stride)
     const ptrdiff_t item = type == UINT8 ? 1 : type == FLOAT32 ? 4 : 8;
+    if (!mean && stride == columns && out_stride == columns) columns *= rows, rows = 1;
     for (ptrdiff_t row = 0; row < rows; row++) {
         /* The processor takes a few lines to notice each new run, and a panel's are short. */
         for (ptrdiff_t at = 0; row + 4 < rows && at < columns * item + 64 && at < 1024; at += 64)

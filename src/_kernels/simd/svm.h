@@ -57,9 +57,7 @@ static void apply_kernel(const KernelFunction *kernel, double *products, ptrdiff
 /* A score carries its index in its low 16 bits, so one maximum finds both. Ties go to the last
  * index, as in LIBSVM, for which a negative score has to count downwards. */
 INLINE Doubles tag(Doubles scores, ptrdiff_t first) {
-    Longs lanes;
-    UNROLL for (int lane = 0; lane < DOUBLE_LANES; lane++) lanes[lane] = lane;
-    Longs index = ((lanes + (int64_t)first) ^ (Longs)(scores < 0)) & (SMO_MAX_SIZE - 1);
+    Longs index = ((lane_numbers() + (int64_t)first) ^ (Longs)(scores < 0)) & (SMO_MAX_SIZE - 1);
     return (Doubles)(((Longs)scores & ~(int64_t)(SMO_MAX_SIZE - 1)) | index);
 }
 

@@ -5,18 +5,17 @@ typedef enum { PIXEL_DOT, PROBE_DOT, PROBE_MINIMA } Score;
 
 INLINE Ints broadcast_word(const uint8_t *word) { return LOAD(int32_t, word) + (Ints){0}; }
 
-INLINE Ints add_score(Score score, Ints sum, Ints left, Ints right) {
+INLINE Ints add_score(Score score, Ints sum, Ints left, Ints right, Ints weights) {
     if (score == PIXEL_DOT) return dot(sum, left, right);
     if (score == PROBE_DOT) return dot_probe(sum, left, right);
-    const Ints ones = (Ints)((Bytes){0} + (int8_t)(UNSIGNED_OFFSET + 1));
-    return dot_probe(sum, ones, min_bytes(left, right));
+    return dot_probe(sum, (Ints)((Bytes)weights ^ (int8_t)UNSIGNED_OFFSET), min_bytes(left, right));
 }
 
 /* Scores of `rows` rows from `row` with `groups` groups from `group`. The first three arguments
  * are constants, so the sums stay in registers. Rows past the end repeat the last one. */
 INLINE void score_tile(Score score, int rows, int groups, const Left *left, ptrdiff_t row,
                        const Right *right, ptrdiff_t group, ptrdiff_t steps,
-                       Ints sums[TILE_ROWS][TILE_VECTORS]) {
+                       const uint8_t *weights, Ints sums[TILE_ROWS][TILE_VECTORS]) {
     const int vectors = groups * GROUP_VECTORS;
     const int has_offset = UNSIGNED_OFFSET && score != PROBE_MINIMA;
     const uint8_t *words[TILE_ROWS];
@@ -30,7 +29,8 @@ INLINE void score_tile(Score score, int rows, int groups, const Left *left, ptrd
     const ptrdiff_t step_stride = left->step_stride, group_stride = right->group_stride;
     const int8_t *lanes = right->words + group * group_stride;
     for (ptrdiff_t at = 0; at != steps * step_stride; at += step_stride, lanes += STEP_BYTES) {
-        Ints loaded[TILE_VECTORS];
+        Ints loaded[TILE_VECTORS], weight = {0};
+        if (score == PROBE_MINIMA) weight = broadcast_word(weights), weights += 4;
         UNROLL for (int v = 0; v < vectors; v++) {
             loaded[v] = LOAD(Ints, lanes + v / GROUP_VECTORS * group_stride +
                                        v % GROUP_VECTORS * VECTOR_BYTES);
@@ -39,7 +39,7 @@ INLINE void score_tile(Score score, int rows, int groups, const Left *left, ptrd
         UNROLL for (int r = 0; r < rows; r++) {
             Ints word = broadcast_word(words[r] + at);
             UNROLL for (int v = 0; v < vectors; v++)
-                sums[r][v] = add_score(score, sums[r][v], word, loaded[v]);
+                sums[r][v] = add_score(score, sums[r][v], word, loaded[v], weight);
         }
     }
     if (has_offset)
@@ -67,7 +67,7 @@ INLINE void score_tile(Score score, int rows, int groups, const Left *left, ptrd
 INLINE void multiply_tile(int rows, int groups, ptrdiff_t row, ptrdiff_t group, const Left *left,
                           const Right *right, ptrdiff_t steps, int32_t *out, ptrdiff_t out_stride) {
     Ints sums[TILE_ROWS][TILE_VECTORS];
-    score_tile(PIXEL_DOT, rows, groups, left, row, right, group, steps, sums);
+    score_tile(PIXEL_DOT, rows, groups, left, row, right, group, steps, NULL, sums);
     const ptrdiff_t remaining = left->rows - row;
     out += row * out_stride + group * GROUP_LANES;
     UNROLL for (int r = 0; r < rows; r++)
@@ -85,10 +85,10 @@ static void multiply(const Left *left, const Right *right, ptrdiff_t steps, int3
 
 INLINE void screen_tile(int rows, int groups, ptrdiff_t row, ptrdiff_t group, const Left *probes,
                         const Right *templates, ptrdiff_t steps, Score score,
-                        const ProbeTerms *probe_terms, Hit **hits) {
+                        const uint8_t *weights, const ProbeTerms *probe_terms, Hit **hits) {
     Ints sums[TILE_ROWS][TILE_VECTORS];
     Floats bounds[TILE_ROWS][TILE_VECTORS];
-    score_tile(score, rows, groups, probes, row, templates, group, steps, sums);
+    score_tile(score, rows, groups, probes, row, templates, group, steps, weights, sums);
     const int vectors = groups * GROUP_VECTORS;
     const ptrdiff_t remaining = probes->rows - row;
     const int8_t *first_terms =
@@ -126,9 +126,9 @@ INLINE void screen_tile(int rows, int groups, ptrdiff_t row, ptrdiff_t group, co
 }
 
 static ptrdiff_t screen(const Left *probes, const ProbeTerms *terms, const Right *templates,
-                        ptrdiff_t steps, int manhattan, Hit *hits) {
+                        ptrdiff_t steps, const uint8_t *weights, Hit *hits) {
     Hit *end = hits;
-    if (manhattan) EACH_TILE(screen_tile, probes, templates, steps, PROBE_MINIMA, terms, &end);
-    else EACH_TILE(screen_tile, probes, templates, steps, PROBE_DOT, terms, &end);
+    if (weights) EACH_TILE(screen_tile, probes, templates, steps, PROBE_MINIMA, weights, terms, &end);
+    else EACH_TILE(screen_tile, probes, templates, steps, PROBE_DOT, NULL, terms, &end);
     return end - hits;
 }

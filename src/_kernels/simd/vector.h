@@ -20,14 +20,22 @@ INLINE Doubles choose(Longs mask, Doubles yes, Doubles no) {
     return (Doubles)((mask & (Longs)yes) | (~mask & (Longs)no));
 }
 
+INLINE Longs lane_numbers(void) {
+    static const int64_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return LOAD(Longs, numbers);
+}
+
 /* Adding this to a double rounds it to a whole number, which then sits in the low bits. */
 static const double ROUNDER = 0x1.8p52;
 
 /* Adds halves together, so the order of the sum does not depend on the vector width. */
 INLINE double sum_lanes(Doubles values) {
-    UNROLL for (int half = DOUBLE_LANES / 2; half; half /= 2)
-        UNROLL for (int lane = 0; lane < half; lane++) values[lane] += values[lane + half];
-    return values[0];
+    typedef double Pair __attribute__((vector_size(16)));
+    Pair pairs[DOUBLE_LANES / 2];
+    memcpy(pairs, &values, sizeof values);
+    UNROLL for (int half = DOUBLE_LANES / 4; half; half /= 2)
+        UNROLL for (int pair = 0; pair < half; pair++) pairs[pair] += pairs[pair + half];
+    return pairs[0][0] + pairs[0][1];
 }
 
 INLINE double element(const void *source, ElementType type, ptrdiff_t index) {

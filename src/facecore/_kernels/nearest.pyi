@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 METRICS: dict[str, int]
 
 class Gallery:
-    rows: NDArray[Any]
     def __init__(
         self, rows: NDArray[Any], metric: str, capacity: int = 0, extends: Gallery | None = None
     ) -> None: ...

@@ -1,0 +1,7 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+def find_nearest(
+    templates: NDArray[Any], probes: NDArray[Any], metric: int, count: int, screen: Any, lead: Any
+) -> tuple[NDArray[Any], NDArray[Any]]: ...
