@@ -1,7 +1,7 @@
 # The only cimports from SciPy. BLAS is column-major, so it sees each of our matrices transposed.
 # Callers pass blocks whose sizes fit an int, and `view` has checked the strides.
-from scipy.linalg.cython_blas cimport ddot, dgemm, dgemv, dsyr2k, dsyrk, sgemm, sgemv, ssyrk
-from scipy.linalg.cython_lapack cimport dlarfg, dlatrd, dormtr, dstedc
+from scipy.linalg.cython_blas cimport daxpy, ddot, dgemm, dgemv, dsyrk, sgemm, sgemv, ssyrk
+from scipy.linalg.cython_lapack cimport dlarfg, dstedc
 
 from facecore._kernels.dispatch cimport FLOAT32
 from facecore._kernels.matrix cimport Matrix, transpose
@@ -10,6 +10,16 @@ from facecore._kernels.matrix cimport Matrix, transpose
 cdef inline bint may_thread(double multiply_adds) noexcept:
     """OpenBLAS starts no threads for a smaller product, so it need not be held back."""
     return multiply_adds > 200_000
+
+
+cdef inline double dot(const double* x, const double* y, int size) noexcept nogil:
+    cdef int one = 1
+    return ddot(&size, <double*>x, &one, <double*>y, &one)
+
+
+cdef inline void axpy(double alpha, const double* x, double* y, int size) noexcept nogil:
+    cdef int one = 1
+    daxpy(&size, &alpha, <double*>x, &one, y, &one)
 
 
 cdef inline void gemm(double alpha, Matrix a, Matrix b, double beta, Matrix c) noexcept nogil:

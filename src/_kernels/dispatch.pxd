@@ -70,6 +70,12 @@ cdef extern from "simd/loops.h" nogil:
         double* diagonal
         ptrdiff_t size
 
+    ctypedef struct Tridiagonal:
+        const double* diagonal
+        const double* beside
+        const double* squares
+        ptrdiff_t size
+
     ctypedef struct Band:
         const float* weights
         const ptrdiff_t* starts
@@ -98,9 +104,10 @@ cdef extern from "simd/loops.h" nogil:
         double (*peak)(const void*, ElementType, ptrdiff_t) nogil
         void (*thin_product)(ElementType, const void*, ptrdiff_t, ptrdiff_t, ptrdiff_t, ptrdiff_t,
                              const void*, ptrdiff_t, void*) nogil
-        void (*update_and_multiply)(double*, ptrdiff_t, ptrdiff_t, const double*, const double*,
-                                    const double*, double*) nogil
-        void (*bisect)(const double*, const double*, ptrdiff_t, ptrdiff_t, double*) nogil
+        void (*multiply_strip)(const double*, ptrdiff_t, ptrdiff_t, ptrdiff_t, const double*,
+                               double*) nogil
+        void (*bisect)(const Tridiagonal*, ptrdiff_t, double*) nogil
+        void (*twisted_vectors)(const Tridiagonal*, const double*, double*, double*) nogil
         void (*apply_kernel)(const KernelFunction*, double*, ptrdiff_t, double,
                              const double*) nogil
         void (*add_rough_rbf)(const float*, ptrdiff_t, float, float, const float*, float,

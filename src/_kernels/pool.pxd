@@ -8,6 +8,9 @@ cdef class Job:
 
     cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil
     cdef int run(self, Py_ssize_t tasks, int workers, bint uses_blas=*) except -1
+    cdef int begin(self, int workers) except -1
+    cdef void share_out(self, Py_ssize_t tasks, int workers) noexcept nogil
+    cdef int end(self) except -1
     cdef bint should_stop(self, int worker) noexcept nogil
     cdef void drain(self, int worker) noexcept nogil
 

@@ -71,19 +71,31 @@ cdef class Job:
         if uses_blas:
             with limit_blas(1):
                 return self.run(tasks, workers)
+        self.begin(min(workers, tasks))
+        with nogil:
+            self.share_out(tasks, workers)
+        return self.end()
+
+    cdef int begin(self, int workers) except -1:
+        """`run` in three parts, for a job of many rounds that must not wait for the GIL between."""
         check_interrupt()
-        self.tasks, self.next_task, self.workers = tasks, 0, min(workers, tasks)
         self.next_poll = monotonic() + POLL_INTERVAL
-        if self.workers > 1 and not exchange(&pool.taken, 1):
+        if workers > max(pool.started, 1) and not exchange(&pool.taken, 1):
             try:
-                start_workers(self.workers)
-                with nogil:
-                    share(self)
+                start_workers(workers)
             finally:
                 exchange(&pool.taken, 0)
+        return 0
+
+    cdef void share_out(self, Py_ssize_t tasks, int workers) noexcept nogil:
+        self.tasks, self.next_task, self.workers = tasks, 0, min(workers, tasks, pool.started)
+        if self.workers > 1 and not exchange(&pool.taken, 1):
+            share(self)
+            exchange(&pool.taken, 0)
         else:
-            with nogil:
-                self.drain(0)
+            self.drain(0)
+
+    cdef int end(self) except -1:
         if self.error is not None:
             try:
                 raise self.error

@@ -1,107 +1,146 @@
 """The largest eigenpairs of a symmetric tridiagonal matrix.
 
-A few are found by bisection, many at a time, each with its vector from a twisted factorisation
-(Parlett and Dhillon, 1997). The vectors are then checked. If eigenvalues lie too close for that to
-work, or if most of them are wanted, LAPACK's divide and conquer finds them all.
+The values are found by bisection, many at a time, and each vector from a twisted factorisation
+(Parlett and Dhillon, 1997). Two vectors overlap by at most the sum of their residuals over the gap
+between their values, so only near neighbours need orthogonalising. Where values are too crowded
+for that, or are not positive, LAPACK's divide and conquer finds them all.
 """
 import numpy as np
 
-from facecore._kernels.matmul import matmul
+from libc.math cimport fabs, sqrt
 
-from libc.math cimport INFINITY, fabs, sqrt
+from facecore._kernels.blas cimport dot, dstedc, gemv
+from facecore._kernels.dispatch cimport (
+    BISECTION_BATCH,
+    EIGEN_PADDING,
+    FLOAT64,
+    Tridiagonal,
+    active_loops,
+)
+from facecore._kernels.matrix cimport Matrix, Scratch, dense, slot, transpose
+from facecore._kernels.pool cimport Job, ceil_div, round_up, workers_for
 
-from facecore._kernels.blas cimport dstedc
-from facecore._kernels.dispatch cimport BISECTION_BATCH, active_loops
-from facecore._kernels.matrix cimport Scratch, slot
-from facecore._kernels.pool cimport Job, ceil_div, workers_for
+cdef enum:
+    MOST_NEIGHBOURS = 64
 
-# The matrix is scaled to a norm of at most 1, so these are relative.
-cdef double TINY = 1e-100
+# The matrix is scaled to a norm of at most 1, so this is relative.
 cdef double LARGEST_RESIDUAL = 1e-13
-cdef double LARGEST_OVERLAP = 1e-7  # one Newton step squares it
+cdef double LARGEST_OVERLAP = 2e-12
+cdef double NEGLIGIBLE = 1e-20  # in a unit vector; its square is still a normal float32
 
 
 cdef class Bisection(Job):
-    """beside[i] joins rows i - 1 and i."""
-    cdef double[::1] diagonal, beside, squares, values
-    cdef double[:, ::1] vectors
-    cdef Py_ssize_t first_batch
-    cdef Scratch pivots
-    cdef bint failed
+    cdef Tridiagonal matrix
+    cdef double[::1] values
+    cdef Py_ssize_t found
 
     cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
-        cdef Py_ssize_t first = (self.first_batch + task) * BISECTION_BATCH, index
-        active_loops().bisect(&self.diagonal[0], &self.squares[0], self.diagonal.shape[0], first,
-                              &self.values[first])
-        for index in range(first, min(first + BISECTION_BATCH, self.vectors.shape[0])):
-            self.find_vector(self.values[index], <double*>slot(self.pivots, worker),
-                             &self.vectors[index, 0])
+        cdef Py_ssize_t first = self.found + task * BISECTION_BATCH
+        active_loops().bisect(&self.matrix, first, &self.values[first])
 
-    cdef void find_vector(self, double value, double* down, double* vector) noexcept nogil:
-        """Eliminate from both ends, and solve outwards from where the two meet most singularly."""
-        cdef Py_ssize_t size = self.diagonal.shape[0], twist = 0, i, j
-        cdef const double* diagonal = &self.diagonal[0]
-        cdef const double* beside = &self.beside[0]
-        cdef const double* squares = &self.squares[0]
-        cdef double* up = down + size
-        cdef double from_top = INFINITY, from_bottom = INFINITY, least = INFINITY, norm = 1, gap
-        for i in range(size):
-            j = size - 1 - i
-            from_top = diagonal[i] - value - squares[i] / from_top
-            from_bottom = diagonal[j] - value - squares[j + 1] / from_bottom
-            down[i] = from_top = from_top if from_top else TINY
-            up[j] = from_bottom = from_bottom if from_bottom else TINY
-        for i in range(size):
-            gap = fabs(down[i] + up[i] - (diagonal[i] - value))
-            if gap < least:
-                least, twist = gap, i
-        vector[twist] = 1
-        for i in range(twist - 1, -1, -1):
-            vector[i] = -beside[i + 1] / down[i] * vector[i + 1]
-        for i in range(twist + 1, size):
-            vector[i] = -beside[i] / up[i] * vector[i - 1]
-        norm = 0
-        for i in range(size):
-            norm += vector[i] * vector[i]
-        norm = 1 / sqrt(norm)
-        for i in range(size):  # far tails would turn subnormal, and slow every later product
-            vector[i] = vector[i] * norm if fabs(vector[i]) > TINY else 0
-        if not least * norm <= LARGEST_RESIDUAL:
-            self.failed = True
+    cdef int extend_to(self, Py_ssize_t count) except -1:
+        cdef Py_ssize_t batches = ceil_div(count - self.found, BISECTION_BATCH)
+        self.run(batches, workers_for(1e4 * self.matrix.size * batches))
+        self.found += batches * BISECTION_BATCH
+        return 0
 
 
-cdef by_bisection(diagonal, beside, wanted):
-    cdef Bisection job = Bisection()
-    cdef Py_ssize_t size = len(diagonal), count = wanted(diagonal[:0]), batches
-    if 2 * count > size:
-        return None
-    cdef double scale = max(np.abs(diagonal).max() + 2 * np.abs(beside).max(), 1e-300)
-    job.diagonal, job.beside = diagonal / scale, np.concatenate([[0], beside / scale, [0]])
-    job.squares = np.square(job.beside) + TINY * TINY
-    job.values = values = np.empty(size + BISECTION_BATCH)
-    job.vectors = vectors = np.empty((size // 2, size))
-    while count > job.first_batch * BISECTION_BATCH:
-        if 2 * count > size:
-            return None
-        batches = ceil_div(count, BISECTION_BATCH) - job.first_batch
-        job.pivots = Scratch(workers_for(3e4 * size * batches), 16 * size)
-        job.run(batches, workers_for(3e4 * size * batches))
-        job.first_batch += batches
-        count = wanted(scale * values[:min(job.first_batch * BISECTION_BATCH, size)])
-    if 2 * count > size or job.failed:
-        return None
-    vectors = vectors[:count]
-    overlaps = matmul(vectors, vectors.T)
-    overlaps.flat[::count + 1] -= 1
-    if not np.abs(overlaps).max(initial=0) <= LARGEST_OVERLAP:
-        return None
-    return scale * values[:count], vectors - matmul(overlaps / 2, vectors)
+cdef class Vectors(Job):
+    cdef Tridiagonal matrix
+    cdef double[::1] values, residuals
+    cdef double[:, ::1] rows
+    cdef Scratch work
+
+    cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
+        cdef Py_ssize_t first = task * EIGEN_PADDING, index
+        cdef double* work = <double*>slot(self.work, worker)
+        active_loops().twisted_vectors(&self.matrix, &self.values[first], work, &self.rows[first, 0])
+        for index in range(first, first + EIGEN_PADDING):
+            normalise(&self.rows[index, 0], self.matrix.size)
+            self.residuals[index] = self.residual(self.values[index], &self.rows[index, 0], work)
+
+    cdef double residual(self, double value, const double* vector, double* work) noexcept nogil:
+        cdef const double* diagonal = self.matrix.diagonal
+        cdef const double* beside = self.matrix.beside
+        cdef Py_ssize_t last = self.matrix.size - 1, i
+        work[0] = (diagonal[0] - value) * vector[0] + beside[1] * vector[1]
+        for i in range(1, last):
+            work[i] = ((diagonal[i] - value) * vector[i] + beside[i] * vector[i - 1]
+                       + beside[i + 1] * vector[i + 1])
+        work[last] = (diagonal[last] - value) * vector[last] + beside[last] * vector[last - 1]
+        return sqrt(dot(work, work, last + 1))
+
+    cdef bint orthogonalise(self, Py_ssize_t count) noexcept nogil:
+        """Gram-Schmidt on each vector's neighbours. Says whether the vectors are then good."""
+        cdef Py_ssize_t size = self.matrix.size, index, other, first
+        cdef const double* values = &self.values[0]
+        cdef const double* residuals = &self.residuals[0]
+        cdef double[MOST_NEIGHBOURS] overlaps
+        cdef double worst = 0, gap
+        cdef Matrix neighbours
+        for index in range(count):
+            if not residuals[index] <= LARGEST_RESIDUAL:
+                return False
+            first, worst = index, max(worst, residuals[index])
+            for other in range(index - 1, -1, -1):
+                gap = LARGEST_OVERLAP * (values[other] - values[index])
+                if gap > 2 * worst:
+                    break
+                if gap <= residuals[other] + residuals[index]:
+                    first = other
+            if first == index:
+                continue
+            if index - first > MOST_NEIGHBOURS:
+                return False
+            neighbours = dense(&self.rows[first, 0], FLOAT64, index - first, size)
+            gemv(1, neighbours, &self.rows[index, 0], 1, 0, overlaps, 1)
+            if not dot(overlaps, overlaps, index - first) < 1e-4:
+                return False
+            gemv(-1, transpose(neighbours), overlaps, 1, 1, &self.rows[index, 0], 1)
+            normalise(&self.rows[index, 0], size)
+        return True
+
+
+cdef void normalise(double* vector, Py_ssize_t size) noexcept nogil:
+    cdef double gain = 1 / sqrt(dot(vector, vector, size)), floor = NEGLIGIBLE / gain
+    cdef Py_ssize_t i
+    for i in range(size):
+        vector[i] = 0 if fabs(vector[i]) < floor else vector[i] * gain
+
+
+cdef by_bisection(const double[::1] diagonal, const double[::1] beside, wanted):
+    cdef Py_ssize_t size = len(diagonal), count = wanted(np.empty(0)), i
+    cdef double scale = 1e-300
+    for i in range(size):
+        scale = max(scale, fabs(diagonal[i]) + fabs(beside[i]) + (fabs(beside[i - 1]) if i else 0))
+    cdef double[:, ::1] scaled = np.zeros((3, size + 1))
+    for i in range(size):
+        scaled[0, i], scaled[1, i + 1] = diagonal[i] / scale, beside[i] / scale
+        scaled[2, i + 1] = scaled[1, i + 1] * scaled[1, i + 1] + 1e-200
+
+    cdef Bisection search = Bisection()
+    search.matrix = Tridiagonal(&scaled[0, 0], &scaled[1, 0], &scaled[2, 0], size)
+    search.values = values = np.empty(size + BISECTION_BATCH)
+    while count > search.found:
+        search.extend_to(count)
+        count = wanted(scale * values[:min(search.found, size)])
+
+    cdef Vectors job = Vectors()
+    cdef int workers = workers_for(100.0 * size * count)
+    cdef bint is_good
+    job.matrix, job.values = search.matrix, search.values
+    job.rows = rows = np.empty((round_up(count, EIGEN_PADDING), size))
+    job.residuals, job.work = np.empty(len(rows)), Scratch(workers, 2 * 8 * EIGEN_PADDING * size)
+    job.run(len(rows) // EIGEN_PADDING, workers)
+    with nogil:
+        is_good = job.orthogonalise(count)
+    return (scale * values[:count], rows[:count]) if is_good else None
 
 
 cdef by_divide_and_conquer(diagonal, beside, wanted):
     cdef int size = len(diagonal), info
     cdef int work_size = size * size + 4 * size + 1, index_size = 5 * size + 3
-    cdef double[::1] values = diagonal.copy(), spare = np.append(beside, 0.0)
+    cdef double[::1] values = diagonal.copy(), spare = beside.copy()
     cdef double[::1] work = np.empty(work_size)
     cdef int[::1] indices = np.empty(index_size, np.intc)
     cdef double[:, ::1] vectors = np.empty((size, size))
@@ -116,6 +155,9 @@ cdef by_divide_and_conquer(diagonal, beside, wanted):
 
 
 def tridiagonal_eigenpairs(diagonal, beside, wanted):
-    """Values, descending, and vectors as rows. `wanted` is as for `dense_eigenpairs`."""
-    found = by_bisection(diagonal, beside, wanted) if len(diagonal) > 32 else None
+    """Values, descending, and vectors as rows. `wanted` is as for `dense_eigenpairs`.
+
+    beside[i] joins rows i and i + 1, and the last is 0.
+    """
+    found = by_bisection(diagonal, beside, wanted) if len(diagonal) > 16 else None
     return found or by_divide_and_conquer(diagonal, beside, wanted)

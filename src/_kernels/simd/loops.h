@@ -52,6 +52,13 @@ typedef struct {
     ptrdiff_t size;
 } Dual;
 
+/* Of norm at most 1. beside[i] is left of diagonal[i], and 0 at both ends; squares[i] is its square,
+ * positive between the ends. */
+typedef struct {
+    const double *diagonal, *beside, *squares;
+    ptrdiff_t size;
+} Tridiagonal;
+
 /* A banded matrix: row r has `taps` weights, from column starts[r] on. */
 typedef struct {
     const float *weights;
@@ -116,15 +123,17 @@ typedef struct {
                          ptrdiff_t depth_stride, ptrdiff_t rows, ptrdiff_t depth, const void *right,
                          ptrdiff_t width, void *out);
 
-    /* matrix -= v w' + w v', then y += matrix u, for the rows and columns from `first` on. Only the
-     * upper triangle is kept, with whole 8 x 8 tiles on the diagonal. `size` is a multiple of
-     * EIGEN_PADDING, rows are that much longer, and `u` is zero before `first`. */
-    void (*update_and_multiply)(double *matrix, ptrdiff_t size, ptrdiff_t first, const double *v,
-                                const double *w, const double *u, double *y);
-    /* The eigenvalues from the `first` largest on, of a tridiagonal matrix of norm at most 1.
-     * squares[i] is the positive square of the entry left of diagonal[i]. */
-    void (*bisect)(const double *diagonal, const double *squares, ptrdiff_t size, ptrdiff_t first,
-                   double values[BISECTION_BATCH]);
+    /* y += the part of (matrix u) that comes from the EIGEN_PADDING rows from `strip` and their
+     * mirror image. Only the upper triangle is read, with whole 8 x 8 tiles on the diagonal. `size`
+     * is a multiple of EIGEN_PADDING. */
+    void (*multiply_strip)(const double *matrix, ptrdiff_t stride, ptrdiff_t size, ptrdiff_t strip,
+                           const double *u, double *y);
+    /* The eigenvalues from the `first` largest on. Any under 2^-64 come out as that. */
+    void (*bisect)(const Tridiagonal *matrix, ptrdiff_t first, double values[BISECTION_BATCH]);
+    /* The eigenvector of each value as a row of `out`, not normalised. `work` is aligned, and holds
+     * twice as many numbers. */
+    void (*twisted_vectors)(const Tridiagonal *matrix, const double values[EIGEN_PADDING],
+                            double *work, double *out);
 
     /* Turn one sample's dot products into kernel values. The norms are squared. */
     void (*apply_kernel)(const KernelFunction *kernel, double *products, ptrdiff_t size,

@@ -3,8 +3,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-LARGEST_SIZE: int
-
 def dense_eigenpairs(
-    matrix: NDArray[Any], wanted: Callable[[NDArray[Any]], int]
+    matrix: NDArray[Any], wanted: Callable[[NDArray[Any]], int], dtype: Any = ...
 ) -> tuple[NDArray[Any], NDArray[Any]]: ...

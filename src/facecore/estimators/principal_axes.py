@@ -132,9 +132,9 @@ def _from_rows(matrix: Array, request: Request, dtype: Any) -> PrincipalAxes:
 
 
 def from_moments(moments: Moments, request: Request) -> PrincipalAxes:
-    """Overwrites the scatter matrix."""
-    kept = moments.copy() if len(moments.mean) <= KEPT_FEATURES else None
-    return PrincipalAxes(moments.count, moments.mean, request.of_matrix(moments.scatter), kept)
+    spectrum = request.of_matrix(moments.scatter, request.dtype)
+    kept = moments if len(moments.mean) <= KEPT_FEATURES else None
+    return PrincipalAxes(moments.count, moments.mean, spectrum, kept)
 
 
 def _by_passes(matrix: Array, request: Request, dtype: Any) -> PrincipalAxes | None:

@@ -59,8 +59,8 @@ class Request:
             count += ceil(shortfalls[-1] / values[-1])
         return min(count, limit)
 
-    def of_matrix(self, matrix: Array) -> Spectrum:
-        """Reads the upper triangle of `matrix`, and overwrites it."""
+    def of_matrix(self, matrix: Array, dtype: Any = np.float64) -> Spectrum:
+        """Reads the upper triangle of `matrix`. The vectors are at least as precise as `dtype`."""
         size, trace = len(matrix), check_variance(float(np.trace(matrix)))
         if self.solver == "lanczos" or (self.solver == "auto" and size >= _SMALLEST_FOR_LANCZOS):
             mirror(matrix)
@@ -72,7 +72,8 @@ class Request:
             )
             if found is not None:
                 return found
-        return Spectrum(*dense_eigenpairs(matrix, lambda top: self.count(top, trace, size)), trace)
+        pairs = dense_eigenpairs(matrix, lambda top: self.count(top, trace, size), dtype)
+        return Spectrum(*pairs, trace)
 
     def of_operator(
         self, apply: Callable[[Array], Array], size: int, trace: float, budget: int, width: int
