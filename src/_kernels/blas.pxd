@@ -22,7 +22,7 @@ cdef inline void axpy(double alpha, const double* x, double* y, int size) noexce
     daxpy(&size, &alpha, <double*>x, &one, y, &one)
 
 
-cdef inline void gemm(double alpha, Matrix a, Matrix b, double beta, Matrix c) noexcept nogil:
+cdef inline void blas_gemm(double alpha, Matrix a, Matrix b, double beta, Matrix c) noexcept nogil:
     """c = alpha a b + beta c, for a `c` that is not transposed."""
     cdef int m = c.rows, n = c.columns, k = a.columns
     cdef int lda = a.stride, ldb = b.stride, ldc = c.stride

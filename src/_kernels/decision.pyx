@@ -6,17 +6,19 @@ done for one band of opponents at a time so that memory does not grow with the p
 """
 import numpy as np
 
+from libc.stdint cimport int8_t
 from libc.string cimport memset
 
-from facecore._kernels.blas cimport gemm, may_thread
-from facecore._kernels.dispatch cimport FLOAT64, KernelFunction, active_loops
+from facecore._kernels.blas cimport may_thread
+from facecore._kernels.dispatch cimport FLOAT64, STEP_BYTES, KernelFunction, Right, active_loops
+from facecore._kernels.gemm cimport group_bytes, groups_for, multiply_packed
 from facecore._kernels.kernel_matrix cimport Kernel, Samples, SampleSet, kernel_block, subset
-from facecore._kernels.matrix cimport Matrix, Scratch, block, dense, slot, transpose, view
+from facecore._kernels.matrix cimport Matrix, Scratch, block, dense, slot, view
 from facecore._kernels.pool cimport Job, ceil_div, even_block, workers_for
 
 cdef enum:
     BAND = 16
-    TILE = 512
+    TILE = 504
     LARGEST_CHUNK = 96
     CHUNK_BYTES = 1 << 23  # of kernel values
 
@@ -30,28 +32,23 @@ cdef class Decisions(Job):
     cdef Py_ssize_t classes, chunk
     cdef bint by_pair
     cdef double[:, ::1] votes, margins, pair_values
-    cdef Scratch kernel_values, sums, tallies
+    cdef Scratch tiles, kernel_values, sums, tallies
 
     cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
         cdef Py_ssize_t first = task * self.chunk, tile, other, upper, lower, probe, label
         cdef Samples probes = subset(self.probes, first, self.chunk)
         cdef Py_ssize_t count = probes.count
-        cdef Matrix values = dense(
-            slot(self.kernel_values, worker), FLOAT64, count, self.support.count
-        )
         cdef double* forward = <double*>slot(self.sums, worker)
         cdef double* backward = forward + BAND * BAND * count
         cdef double* tallies = <double*>slot(self.tallies, worker)
-        for tile in range(ceil_div(self.support.count, TILE)):
-            kernel_block(&self.function, probes, subset(self.support, tile * TILE, TILE),
-                         block(values, 0, count, tile * TILE, TILE))
+        cdef Right values = self.packed_kernel(probes, worker)
         memset(tallies, 0, 2 * 8 * self.classes * count)
         for tile in range(ceil_div(self.classes, BAND)):
             for other in range(tile, ceil_div(self.classes, BAND)):
                 upper, lower = tile * BAND, other * BAND
-                self.sum_band(values, upper, lower, forward)
+                self.sum_band(values, upper, lower, count, forward)
                 if upper != lower:
-                    self.sum_band(values, lower, upper, backward)
+                    self.sum_band(values, lower, upper, count, backward)
                 self.decide(upper, lower, forward, backward if upper != lower else forward,
                             first, count, tallies)
             if self.classes > BAND and self.should_stop(worker):
@@ -62,16 +59,33 @@ cdef class Decisions(Job):
                     self.votes[first + probe, label] = tallies[2 * label * count + probe]
                     self.margins[first + probe, label] = tallies[(2 * label + 1) * count + probe]
 
-    cdef void sum_band(self, Matrix values, Py_ssize_t band, Py_ssize_t opponents,
+    cdef Right packed_kernel(self, Samples probes, int worker) noexcept nogil:
+        """The kernel values, a lane for each probe and a step for each support vector."""
+        cdef Py_ssize_t stride = group_bytes(self.support.count), tile
+        cdef char* packed = slot(self.kernel_values, worker)
+        cdef Samples support
+        cdef Matrix values
+        for tile in range(ceil_div(self.support.count, TILE)):
+            support = subset(self.support, tile * TILE, TILE)
+            values = dense(slot(self.tiles, worker), FLOAT64, probes.count, support.count)
+            kernel_block(&self.function, probes, support, values)
+            active_loops().pack_floats(FLOAT64, values.data, values.stride, 1, values.rows,
+                                       values.columns, packed + tile * TILE * STEP_BYTES, stride)
+        return Right(<int8_t*>packed, groups_for(probes.count, 8), stride, STEP_BYTES)
+
+    cdef void sum_band(self, Right values, Py_ssize_t band, Py_ssize_t opponents, Py_ssize_t count,
                        double* sums) noexcept nogil:
         """sums[class in band][opponent][probe]. A class has no coefficients against itself."""
         cdef Py_ssize_t rows = min(BAND, self.classes - opponents) - (band == opponents)
         cdef Py_ssize_t label, start, size
-        for label in range(band, min(band + BAND, self.classes) if rows else band):
+        cdef Right own = values
+        for label in range(band, min(band + BAND, self.classes)):
             start, size = self.starts[label], self.starts[label + 1] - self.starts[label]
-            gemm(1, block(self.coefficients, opponents - (band < opponents), rows, start, size),
-                 transpose(block(values, 0, values.rows, start, size)), 0,
-                 dense(sums + (label - band) * BAND * values.rows, FLOAT64, rows, values.rows))
+            own.words = values.words + start * STEP_BYTES
+            multiply_packed(
+                1, block(self.coefficients, opponents - (band < opponents), rows, start, size), own,
+                False, dense(sums + (label - band) * BAND * count, FLOAT64, rows, count),
+            )
 
     cdef void decide(self, Py_ssize_t upper, Py_ssize_t lower, const double* forward,
                      const double* backward, Py_ssize_t first, Py_ssize_t count,
@@ -109,7 +123,8 @@ def decide(Kernel kernel, SampleSet probes, SampleSet support, starts, coefficie
     cdef int workers = workers_for(operations)
     cdef Py_ssize_t largest = min(LARGEST_CHUNK, max(8, CHUNK_BYTES // (8 * vectors + 1)))
     job.chunk = even_block(count, min(largest, ceil_div(count, workers)), 8 if count > 32 else 1)
-    job.kernel_values = Scratch(workers, 8 * job.chunk * vectors)
+    job.tiles = Scratch(workers, 8 * job.chunk * min(TILE, vectors))
+    job.kernel_values = Scratch(workers, groups_for(job.chunk, 8) * group_bytes(vectors))
     job.sums = Scratch(workers, 2 * 8 * BAND * BAND * job.chunk)
     job.tallies = Scratch(workers, 2 * 8 * classes * job.chunk)
     if by_pair:

@@ -6,6 +6,7 @@ cdef extern from "simd/loops.h" nogil:
     enum:
         GROUP_LANES
         STEP_BYTES
+        FETCHED_STEPS
         PLANE_PADDING
         EIGEN_PADDING
         BISECTION_BATCH
@@ -36,7 +37,13 @@ cdef extern from "simd/loops.h" nogil:
 
     ctypedef struct Right:
         const int8_t* words
-        ptrdiff_t groups, group_stride
+        ptrdiff_t groups, group_stride, step_stride
+
+    ctypedef struct Target:
+        void* values
+        ptrdiff_t stride, columns
+        double alpha
+        int keep
 
     ctypedef struct TemplateTerms:
         int32_t code_sum[16]
@@ -102,8 +109,10 @@ cdef extern from "simd/loops.h" nogil:
         void (*sum_columns)(const void*, ElementType, ptrdiff_t, ptrdiff_t, ptrdiff_t,
                             const double*, double*) nogil
         double (*peak)(const void*, ElementType, ptrdiff_t) nogil
-        void (*thin_product)(ElementType, const void*, ptrdiff_t, ptrdiff_t, ptrdiff_t, ptrdiff_t,
-                             const void*, ptrdiff_t, void*) nogil
+        void (*pack_floats)(ElementType, const void*, ptrdiff_t, ptrdiff_t, ptrdiff_t, ptrdiff_t,
+                            char*, ptrdiff_t) nogil
+        void (*multiply_floats)(ElementType, const Left*, const Right*, ptrdiff_t,
+                                const Target*) nogil
         void (*multiply_strip)(const double*, ptrdiff_t, ptrdiff_t, ptrdiff_t, const double*,
                                double*) nogil
         void (*bisect)(const Tridiagonal*, ptrdiff_t, double*) nogil

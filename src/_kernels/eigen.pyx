@@ -23,5 +23,7 @@ def dense_eigenpairs(matrix, wanted, dtype=np.float64):
         raise ValueError(f"Expected a square matrix of at most {LARGEST_SIZE} rows.")
     with limit_blas(1):
         reduction = Reduction(matrix)
-        values, vectors = tridiagonal_eigenpairs(reduction.diagonal, reduction.beside, wanted)
-        return values, reduction.transform_back(vectors.astype(dtype, copy=False))
+        values, vectors = tridiagonal_eigenpairs(
+            reduction.diagonal, reduction.beside, wanted, dtype
+        )
+        return values, reduction.transform_back(vectors)

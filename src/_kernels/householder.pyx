@@ -9,8 +9,9 @@ import numpy as np
 from libc.math cimport sqrt
 from libc.string cimport memcpy, memset
 
-from facecore._kernels.blas cimport axpy, dlarfg, dot, gemm, gemv
+from facecore._kernels.blas cimport axpy, blas_gemm, dlarfg, dot, gemv
 from facecore._kernels.dispatch cimport EIGEN_PADDING, FLOAT64, active_loops
+from facecore._kernels.gemm cimport gemm
 from facecore._kernels.matrix cimport (
     Matrix,
     Scratch,
@@ -229,6 +230,6 @@ cdef class BackTransform(Job):
         gemm(1, v, transpose(z), 0, c)
         for j in range(v.rows - 1, -1, -1):
             t = self.factors[index * self.height + j]
-            gemm(-t, block(overlaps, j, 1, j + 1, v.rows), block(c, j + 1, v.rows, 0, z.rows), t,
-                 block(c, j, 1, 0, z.rows))
+            blas_gemm(-t, block(overlaps, j, 1, j + 1, v.rows), block(c, j + 1, v.rows, 0, z.rows),
+                      t, block(c, j, 1, 0, z.rows))
         gemm(-1, transpose(c), v, 1, z)

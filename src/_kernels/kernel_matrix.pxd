@@ -1,5 +1,5 @@
-from facecore._kernels.blas cimport gemm
 from facecore._kernels.dispatch cimport KernelFunction, active_loops
+from facecore._kernels.gemm cimport gemm
 from facecore._kernels.matrix cimport Matrix, block, stored_row, transpose
 
 

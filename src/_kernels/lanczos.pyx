@@ -42,7 +42,7 @@ cdef class KrylovSpace:
             largest = max(weights[len(weights) - 1], 1e-40)
             block = matmul((rotation / np.sqrt(np.maximum(weights, 1e-15 * largest))).T, block)
             # Only a step that shrank no direction much leaves the result orthogonal.
-            if weights[0] > 1e-3 * max(largest, np.square(inside).sum()):
+            if weights[0] > 1e-2 * max(largest, np.square(inside).sum()):
                 return block
             lost = np.count_nonzero(weights < 1e-15 * largest)
             block[:lost] += 1e-9 / self.dimension * self.noise(lost)
@@ -69,6 +69,13 @@ cdef class KrylovSpace:
             if self.size < self.dimension:
                 self.block = self.orthonormal(image)
 
+    cdef bint is_flat(self) except -1:
+        """Whether the eigenvalues' squared mean nears their mean square, going by a first block."""
+        self.grow(self.width)
+        own = self.projected[:self.width, :self.width] / self.scale
+        mean_square = (np.square(own).sum() + self.overlaps.trace()) / len(own)
+        return (own.trace() / len(own)) ** 2 > 0.3 * mean_square
+
     cdef residuals(self, coordinates):
         if self.size == self.dimension:
             return np.zeros(len(coordinates))
@@ -86,11 +93,12 @@ cdef bint may_hide_copies(values, Py_ssize_t width, double tolerance):
 
 
 def lanczos_eigenpairs(apply, Py_ssize_t dimension, wanted, double tolerance,
-                       Py_ssize_t budget, Py_ssize_t width):
+                       Py_ssize_t budget, Py_ssize_t width, bint optional=False):
     """The largest eigenvalues and their vectors, or None if that takes over `budget` vectors.
 
     `apply(V)` gives V A in float64. `wanted` is as for `dense_eigenpairs`. A pair has converged
-    when its residual is under `tolerance` times its value.
+    when its residual is under `tolerance` times its value. An `optional` run gives up as soon as
+    the spectrum looks too flat for the budget.
     """
     cdef KrylovSpace space = KrylovSpace(apply, dimension, min(width, dimension))
     cdef Py_ssize_t count = wanted(np.empty(0)), converged, last_size = 0, last_converged = 0
@@ -98,6 +106,9 @@ def lanczos_eigenpairs(apply, Py_ssize_t dimension, wanted, double tolerance,
     if min(target, dimension) > 0.7 * budget:  # no room to go on after the first check
         return None
     with limit_blas(1):
+        # Measured on noise, which takes five times the steps of a falling spectrum.
+        if optional and 4.5 * count + 45 * width > budget and space.is_flat():
+            return None
         while min(target, dimension) <= budget:
             space.grow(target)
             values, coordinates = dense_eigenpairs(
@@ -109,7 +120,7 @@ def lanczos_eigenpairs(apply, Py_ssize_t dimension, wanted, double tolerance,
             if converged >= count or space.size == dimension:
                 if space.size < dimension and may_hide_copies(values, width, tolerance):
                     return lanczos_eigenpairs(
-                        apply, dimension, wanted, tolerance, budget, 4 * width
+                        apply, dimension, wanted, tolerance, budget, 4 * width, optional
                     )
                 return values, matmul(coordinates, space.basis[:space.size])
             # Solving the projected problem is dear, so aim past the size that progress predicts.

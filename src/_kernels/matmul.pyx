@@ -1,17 +1,16 @@
 """The general float product, tiled over the pool, with conversion and centring fused in."""
 import numpy as np
 
-from cython cimport floating
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
-from facecore._kernels.blas cimport gemm, may_thread
-from facecore._kernels.dispatch cimport FLOAT32, FLOAT64, ElementType, active_loops
+from facecore._kernels.blas cimport may_thread
+from facecore._kernels.dispatch cimport FLOAT32, FLOAT64, STEP_BYTES, ElementType, Right
+from facecore._kernels.gemm cimport gemm, group_bytes, groups_for, multiply_packed, pack_right
 from facecore._kernels.matrix cimport (
     Matrix,
     Scratch,
     as_type,
     block,
-    dense,
     item_size,
     needs_copy,
     numpy_type,
@@ -20,7 +19,7 @@ from facecore._kernels.matrix cimport (
     transpose,
     view,
 )
-from facecore._kernels.pool cimport Job, ceil_div, even_block, round_up, workers_for
+from facecore._kernels.pool cimport Job, ceil_div, even_block, workers_for
 
 cdef enum:
     LARGEST_TILE = 512
@@ -34,7 +33,8 @@ cdef class Product(Job):
     cdef Matrix a, b, offset, out
     cdef Py_ssize_t tile_rows, tile_columns, part_depth, panel_depth
     cdef Py_ssize_t row_tiles, column_tiles, parts
-    cdef bint is_thin  # then `b` is ready for `thin_product`, and is never cut
+    cdef bint is_thin  # then `b` is packed once, and is never cut
+    cdef Right packed
     cdef Scratch a_panels, b_panels
 
     cdef int plan(self, int workers, ElementType type) except -1:
@@ -61,7 +61,9 @@ cdef class Product(Job):
         self.parts = ceil_div(depth, self.part_depth)
 
         cdef Py_ssize_t a_lanes = self.tile_rows * needs_copy(self.a, type) * item_size(type)
-        cdef Py_ssize_t b_lanes = self.tile_columns * needs_copy(self.b, type) * item_size(type)
+        cdef Py_ssize_t b_lanes = self.tile_columns * item_size(type) * (
+            needs_copy(self.b, type) and not self.is_thin
+        )
         self.panel_depth = even_block(
             self.part_depth, max(256, PANEL_BYTES // max(a_lanes + b_lanes, 64)), 16
         )
@@ -81,27 +83,18 @@ cdef class Product(Job):
         for i in range(out.rows if is_offset else 0):
             memcpy(stored_row(out, i), block(self.offset, 0, 1, column, out.columns).data,
                    out.columns * item_size(out.type))
-        if self.is_thin:
-            memset(out.data, 0, out.rows * out.columns * item_size(out.type))
+        cdef Matrix panel
+        cdef Right packed = self.packed
         while start < a.columns and not self.should_stop(worker):
-            self.add_panel(
-                as_type(block(a, 0, a.rows, start, self.panel_depth), out.type,
-                        slot(self.a_panels, worker)),
-                as_type(block(b, start, self.panel_depth, 0, b.columns), out.type,
-                        slot(self.b_panels, worker)),
-                is_offset or start > 0,
-                out,
-            )
+            panel = as_type(block(a, 0, a.rows, start, self.panel_depth), out.type,
+                            slot(self.a_panels, worker))
+            if self.is_thin:
+                packed.words = self.packed.words + (part * self.part_depth + start) * STEP_BYTES
+                multiply_packed(1, panel, packed, is_offset or start > 0, out)
+            else:
+                gemm(1, panel, as_type(block(b, start, self.panel_depth, 0, b.columns), out.type,
+                                       slot(self.b_panels, worker)), is_offset or start > 0, out)
             start += self.panel_depth
-
-    cdef void add_panel(self, Matrix a, Matrix b, bint keep, Matrix out) noexcept nogil:
-        if not self.is_thin:
-            gemm(1, a, b, keep, out)
-            return
-        active_loops().thin_product(
-            out.type, a.data, 1 if a.transposed else a.stride, a.stride if a.transposed else 1,
-            a.rows, a.columns, b.data, b.columns, out.data,
-        )
 
     cdef multiply(self, ElementType type):
         cdef Py_ssize_t m = self.a.rows, n = self.b.columns, depth = self.a.columns
@@ -115,29 +108,13 @@ cdef class Product(Job):
         return out if self.parts == 1 else out.reshape(self.parts, m, n).sum(axis=0)
 
 
-cdef thin_product(Matrix large, Matrix thin, ElementType type):
-    cdef Py_ssize_t width = round_up(thin.columns, active_loops().vector_bytes // item_size(type))
-    cdef Product job = Product()
-    # Scratch is aligned, which matters for the operand that every tile loads.
-    cdef Scratch padded = Scratch(1, thin.rows * width * item_size(type))
-    cdef Scratch converted = Scratch(1, needs_copy(thin, type) * thin.rows * thin.columns * 8)
-    job.a, job.b, job.is_thin = large, dense(padded.start, type, thin.rows, width), True
-    thin = as_type(thin, type, converted.start)
-    if type == FLOAT32:
-        pad(thin, <float*>padded.start, width)
-    else:
-        pad(thin, <double*>padded.start, width)
-    return job.multiply(type)[:, :thin.columns]
-
-
-cdef void pad(Matrix source, floating* out, Py_ssize_t width) noexcept:
-    cdef Py_ssize_t row_step = 1 if source.transposed else source.stride, row, column
-    cdef Py_ssize_t column_step = source.stride if source.transposed else 1
-    cdef const floating* values = <floating*>source.data
-    memset(out, 0, source.rows * width * sizeof(floating))
-    for row in range(source.rows):
-        for column in range(source.columns):
-            out[row * width + column] = values[row * row_step + column * column_step]
+cdef thin_product(Product job, ElementType type):
+    """BLAS would spend longer packing the large left side than multiplying it."""
+    cdef Matrix b = job.b
+    cdef Scratch packed = Scratch(groups_for(b.columns, item_size(type)), group_bytes(b.rows))
+    cdef Scratch converted = Scratch(needs_copy(b, type), b.rows * b.columns * item_size(type))
+    job.is_thin, job.packed = True, pack_right(as_type(b, type, converted.start), packed.start)
+    return job.multiply(type)
 
 
 def matmul(a, b, dtype=np.float64, offset=None):
@@ -150,15 +127,12 @@ def matmul(a, b, dtype=np.float64, offset=None):
         raise ValueError(f"Cannot multiply matrices of shapes {a.shape} and {b.shape}.")
     if not (m and n and depth):
         return np.full((m, n), 0 if offset is None else offset, dtype)
-    if 1 < min(m, n) <= THIN_SIZE and min(max(m, n), depth) >= 4 * THIN_SIZE:
-        if n <= m:
-            product = thin_product(job.a, job.b, type)
-        else:
-            product = thin_product(transpose(job.b), transpose(job.a), type).T
-        if offset is None:
-            return np.ascontiguousarray(product)
-        return np.add(product, offset, dtype=dtype, order="C")
+    cdef bint is_thin = 1 < min(m, n) <= THIN_SIZE and min(max(m, n), depth) >= 4 * THIN_SIZE
+    if is_thin and (job.b.transposed if m < n else job.a.transposed and n < m):
+        # The large operand is read fastest as it is stored.
+        product = np.ascontiguousarray(matmul(b.T, a.T, dtype).T)
+        return product if offset is None else np.add(product, offset, out=product)
     if offset is not None:
         offset = np.ascontiguousarray(offset, dtype).reshape(1, n)
         job.offset = view(offset)
-    return job.multiply(type)
+    return thin_product(job, type) if is_thin and n <= m else job.multiply(type)

@@ -4,8 +4,8 @@ subdir('simd')
 check_bounds = get_option('b_sanitize') in ['none', []] ? 'False' : 'True'
 
 foreach name : [
-  'center', 'cholesky', 'decision', 'dispatch', 'eigen', 'gabor', 'gram', 'householder',
-  'illumination', 'kernel_matrix', 'lanczos', 'lbp', 'matmul', 'matrix', 'nearest', 'pairs', 'plane',
+  'center', 'cholesky', 'decision', 'dispatch', 'eigen', 'gabor', 'gemm', 'gram',
+  'householder', 'illumination', 'kernel_matrix', 'lanczos', 'lbp', 'matmul', 'matrix', 'nearest', 'pairs', 'plane',
   'pool', 'project', 'scan', 'screen', 'search', 'smo', 'symmetric', 'triangle', 'tridiagonal',
   'working_set',
 ]

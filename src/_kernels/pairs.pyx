@@ -11,7 +11,17 @@ from facecore._kernels.dispatch cimport FLOAT64, SIGMOID, SMO_PADDING, Dual, Ker
 from facecore._kernels.kernel_matrix cimport Kernel, Samples, SampleSet, kernel_block, subset
 from facecore._kernels.matrix cimport Matrix, Scratch, block, dense, slot, stored_row
 from facecore._kernels.pool cimport Job, round_up, workers_for
-from facecore._kernels.smo cimport Outcome, RowCache, intercept_of, is_resolved, optimise
+from facecore._kernels.smo cimport (
+    Outcome,
+    RowCache,
+    empty_cache,
+    empty_dual,
+    intercept_of,
+    is_resolved,
+    optimise_shrinking,
+    problem_bytes,
+    shrinking_bytes,
+)
 
 cdef enum:
     LONGEST_RUN = 192  # samples
@@ -44,7 +54,7 @@ cdef class PairSolver(Job):
     cdef const double[::1] bounds
     cdef double tolerance
     cdef Py_ssize_t max_iterations, classes
-    cdef bint own_blocks_ready
+    cdef bint own_blocks_ready, shrinking
     cdef double[::1] own_blocks, intercepts
     cdef double[:, ::1] coefficients
     cdef int[::1] iterations
@@ -93,15 +103,11 @@ cdef class PairSolver(Job):
         cdef Py_ssize_t positives = between.rows, negatives = between.columns, i, at
         cdef Py_ssize_t size = round_up(positives + negatives, SMO_PADDING)
         cdef double* memory = <double*>slot(self.problems, worker)
-        cdef Dual dual = Dual(memory, memory + size, memory + 2 * size, memory + 3 * size,
-                              memory + 4 * size, size)
+        cdef Dual dual = empty_dual(memory, size)
         cdef PairKernel kernel = PairKernel(&self.own_blocks[self.own_starts[first]],
                                             &self.own_blocks[self.own_starts[second]], between)
-        cdef int* slots = <int*>(memory + 5 * size)
-        cdef RowCache rows = RowCache(assemble_row, &kernel, memory + 6 * size, size, 0, slots,
-                                      slots + size, self.function.type == SIGMOID)
-        memset(memory, 0, 5 * 8 * size)
-        memset(slots, 0xFF, sizeof(int) * size)
+        cdef RowCache rows = empty_cache(assemble_row, &kernel, memory + 5 * size, size,
+                                         self.function.type == SIGMOID)
         for i in range(positives):
             dual.gradient[i], dual.high[i] = 1, self.bounds[self.starts[first] + i]
             dual.diagonal[i] = kernel.first_own[i * (positives + 1)]
@@ -110,8 +116,9 @@ cdef class PairSolver(Job):
             dual.gradient[at], dual.low[at] = -1, -self.bounds[self.starts[second] + i]
             dual.diagonal[at] = kernel.second_own[i * (negatives + 1)]
 
-        cdef Outcome outcome = optimise(
-            &dual, &rows, self.tolerance, self.max_iterations, self, worker
+        cdef Outcome outcome = optimise_shrinking(
+            &dual, &rows, self.tolerance, self.max_iterations,
+            <char*>memory + problem_bytes(size) if self.shrinking else NULL, self, worker,
         )
 
         at = first * (2 * self.classes - first - 1) // 2 + second - first - 1
@@ -139,7 +146,7 @@ cdef list runs_of(const Py_ssize_t[::1] sizes, Py_ssize_t longest):
 
 
 def solve_small_pairs(Kernel kernel, SampleSet samples, starts, is_small, bounds, double tolerance,
-                      Py_ssize_t max_iterations, solution):
+                      Py_ssize_t max_iterations, bint shrinking, solution):
     """Fill in `solution` for each pair of the classes that `is_small` marks.
 
     Class c is samples[starts[c] : starts[c + 1]], and `bounds` is each sample's C.
@@ -152,12 +159,12 @@ def solve_small_pairs(Kernel kernel, SampleSet samples, starts, is_small, bounds
     cdef Py_ssize_t size = round_up(2 * largest, SMO_PADDING)
     job.function, job.samples, job.classes = kernel.function, samples.samples, len(sizes)
     job.starts, job.bounds, job.runs = starts, bounds, np.array(runs_of(sizes, longest), np.intp)
-    job.tolerance, job.max_iterations = tolerance, max_iterations
+    job.tolerance, job.max_iterations, job.shrinking = tolerance, max_iterations, shrinking
     job.coefficients, job.intercepts, job.iterations, job.converged = solution
     areas = sizes * sizes
     job.own_starts, job.own_blocks = areas.cumsum() - areas, np.empty(areas.sum())
     job.between = Scratch(workers, 8 * max(longest, largest) * max(longest, largest))
-    job.problems = Scratch(workers, 8 * size * (size + 6))
+    job.problems = Scratch(workers, problem_bytes(size) + shrinking_bytes(size))
     job.run(len(job.runs), workers, True)
     job.own_blocks_ready = True
     job.run(len(job.runs) * len(job.runs), workers, True)

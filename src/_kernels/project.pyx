@@ -145,7 +145,9 @@ cdef class ByteProjection(Job):
         cdef Py_ssize_t size = pixels.rows * self.tile_axes
         cdef int32_t* sums = <int32_t*>slot(self.sums, worker)
         cdef double* totals = <double*>slot(self.totals, worker)
-        cdef Right right = Right(NULL, ceil_div(DIGITS * axes, GROUP_LANES), self.axes.digits.size)
+        cdef Right right = Right(
+            NULL, ceil_div(DIGITS * axes, GROUP_LANES), self.axes.digits.size, STEP_BYTES
+        )
         cdef Matrix panel
         cdef Left left
         while start < pixels.columns:

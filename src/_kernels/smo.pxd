@@ -1,3 +1,5 @@
+from libc.string cimport memset
+
 from facecore._kernels.dispatch cimport Dual
 from facecore._kernels.pool cimport Job
 
@@ -25,5 +27,25 @@ cdef struct Outcome:
 
 cdef Outcome optimise(Dual* dual, RowCache* rows, double tolerance, Py_ssize_t max_iterations,
                       Job job, int worker) noexcept nogil
+cdef Outcome optimise_shrinking(Dual* dual, RowCache* rows, double tolerance,
+                                Py_ssize_t max_iterations, char* memory, Job job,
+                                int worker) noexcept nogil
+cdef Py_ssize_t shrinking_bytes(Py_ssize_t size) noexcept nogil
 cdef double intercept_of(const Dual* dual) noexcept nogil
 cdef bint is_resolved(const Dual* dual, double tolerance) noexcept nogil
+
+
+cdef inline Py_ssize_t problem_bytes(Py_ssize_t size) noexcept nogil:
+    """Of an `empty_dual`, and after it an `empty_cache` with a slot for every row."""
+    return 8 * size * (5 + 1 + size)
+
+
+cdef inline Dual empty_dual(double* memory, Py_ssize_t size) noexcept nogil:
+    memset(memory, 0, 5 * 8 * size)
+    return Dual(memory, memory + size, memory + 2 * size, memory + 3 * size, memory + 4 * size, size)
+
+
+cdef inline RowCache empty_cache(FillRow fill, void* source, double* memory, Py_ssize_t size,
+                                 bint rounds) noexcept nogil:
+    memset(memory, 0xFF, sizeof(int) * size)
+    return RowCache(fill, source, memory + size, size, 0, <int*>memory, <int*>memory + size, rounds)

@@ -10,7 +10,16 @@ than one that can fall. The solver sees kernel rows, never features or classes.
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, NAN, fabs, isfinite
 
-from facecore._kernels.dispatch cimport Loops, active_loops
+from facecore._kernels.blas cimport axpy
+from facecore._kernels.dispatch cimport SMO_PADDING, Loops, active_loops
+from facecore._kernels.pool cimport round_up
+
+cdef enum:
+    SHORTEST_BURST = 32  # iterations on all the samples, between two on the active ones
+    SMALLEST_TO_SHRINK = 48
+    LARGEST_PART = 512
+
+cdef double GAP_REDUCTION = 10
 
 # Identical samples and indefinite kernels give no positive curvature.
 cdef double CURVATURE_FLOOR = 1e-12
@@ -70,6 +79,90 @@ cdef Outcome optimise(Dual* dual, RowCache* rows, double tolerance, Py_ssize_t m
         if risen == weight[rising] and fallen == weight[falling]:  # lost in rounding
             return Outcome(iteration, False)
         weight[rising], weight[falling] = risen, fallen
+
+
+cdef struct Part:  # the samples of a problem that are still active
+    RowCache* rows
+    const int* members
+    Py_ssize_t count, whole_size
+
+
+cdef void gather_row(void* source, Py_ssize_t index, double* row) noexcept nogil:
+    cdef Part* part = <Part*>source
+    cdef const double* whole = row_of(part.rows, part.members[index], part.whole_size, -1)
+    cdef Py_ssize_t i
+    for i in range(part.count):
+        row[i] = whole[part.members[i]]
+    for i in range(part.count, round_up(part.count, SMO_PADDING)):
+        row[i] = 0
+
+
+cdef Outcome optimise_shrinking(Dual* dual, RowCache* rows, double tolerance,
+                                Py_ssize_t max_iterations, char* memory, Job job,
+                                int worker) noexcept nogil:
+    """As `optimise`, but a long run sets aside the samples that are stuck at a bound.
+
+    `memory` holds `shrinking_bytes`, or is NULL for no shrinking.
+    """
+    cdef Py_ssize_t done = 0, burst = SHORTEST_BURST + min(dual.size, LARGEST_PART) // 2
+    cdef Outcome outcome
+    if memory == NULL or dual.size < SMALLEST_TO_SHRINK:
+        return optimise(dual, rows, tolerance, max_iterations, job, worker)
+    while True:
+        outcome = optimise(dual, rows, tolerance, min(burst, max_iterations - done), job, worker)
+        done += outcome.iterations
+        if outcome.converged or outcome.iterations < burst or job.should_stop(worker):
+            return Outcome(done, outcome.converged)
+        done += optimise_active(dual, rows, tolerance, max_iterations - done, memory, job, worker)
+
+
+cdef Py_ssize_t optimise_active(Dual* dual, RowCache* rows, double tolerance,
+                                Py_ssize_t max_iterations, char* memory, Job job,
+                                int worker) noexcept nogil:
+    """Narrow the gap among the samples that are in a violating pair, if they are few."""
+    cdef double highest = -INFINITY, lowest = INFINITY, change
+    cdef Py_ssize_t count = 0, largest = largest_part(dual.size), i, at
+    cdef int* members = <int*>memory
+    for i in range(dual.size):
+        highest = max(highest, dual.gradient[i] if dual.weight[i] < dual.high[i] else -INFINITY)
+        lowest = min(lowest, dual.gradient[i] if dual.weight[i] > dual.low[i] else INFINITY)
+    for i in range(dual.size):
+        members[count] = i
+        count += ((dual.weight[i] < dual.high[i]) & (dual.gradient[i] >= lowest)
+                  | (dual.weight[i] > dual.low[i]) & (dual.gradient[i] <= highest))
+        if count == largest:
+            return 0
+
+    cdef Py_ssize_t size = round_up(count, SMO_PADDING)
+    cdef double* state = <double*>(memory + 8 * largest)
+    cdef Dual part = empty_dual(state, size)
+    cdef Part source = Part(rows, members, count, dual.size)
+    cdef RowCache part_rows = empty_cache(gather_row, &source, state + 5 * size, size, False)
+    for i in range(count):
+        at = members[i]
+        part.weight[i], part.gradient[i] = dual.weight[at], dual.gradient[at]
+        part.low[i], part.high[i], part.diagonal[i] = dual.low[at], dual.high[at], dual.diagonal[at]
+    cdef Outcome outcome = optimise_shrinking(
+        &part, &part_rows, max(tolerance, (highest - lowest) / GAP_REDUCTION), max_iterations,
+        <char*>state + problem_bytes(size), job, worker,
+    )
+    for i in range(count):
+        change = part.weight[i] - dual.weight[members[i]]
+        if change:
+            dual.weight[members[i]] = part.weight[i]
+            axpy(-change, row_of(rows, members[i], dual.size, -1), dual.gradient, dual.size)
+    return outcome.iterations
+
+
+cdef inline Py_ssize_t largest_part(Py_ssize_t size) noexcept nogil:
+    return min(size * 5 // 8, LARGEST_PART) // SMO_PADDING * SMO_PADDING
+
+
+cdef Py_ssize_t shrinking_bytes(Py_ssize_t size) noexcept nogil:
+    if size < SMALLEST_TO_SHRINK:
+        return 0
+    cdef Py_ssize_t part = largest_part(size)
+    return 8 * part + problem_bytes(part) + shrinking_bytes(part)
 
 
 cdef double intercept_of(const Dual* dual) noexcept nogil:

@@ -1,4 +1,4 @@
-"""The upper triangle of X Xᵀ: exactly, in integers, for bytes, and by BLAS for floats.
+"""The upper triangle of X Xᵀ: exactly, in integers, for bytes, or in floats.
 
 The depth is cut into slabs. Each slab is packed once, then multiplied tile by tile.
 """
@@ -7,7 +7,7 @@ import numpy as np
 from libc.stdint cimport int8_t, int32_t, uint8_t
 from libc.string cimport memset
 
-from facecore._kernels.blas cimport gemm, syrk
+from facecore._kernels.blas cimport blas_gemm, syrk
 from facecore._kernels.dispatch cimport (
     FLOAT32,
     FLOAT64,
@@ -18,11 +18,14 @@ from facecore._kernels.dispatch cimport (
     Left,
     Loops,
     Right,
+    Target,
     active_loops,
 )
+from facecore._kernels.gemm cimport group_bytes, groups_for, prefers_tile
 from facecore._kernels.matrix cimport (
     Matrix,
     Scratch,
+    as_type,
     block,
     copy_into,
     dense,
@@ -40,6 +43,7 @@ cdef enum:
     PRIVATE_SIZE = 448
     PRIVATE_SLAB_BYTES = 700_000
     PACK_ROWS = 32
+    PIECE = 2048  # values converted at a time
     STRIP_LANES = 48
     # A strip of this many steps stays in the level-1 cache.
     STRIP_STEPS = 128
@@ -52,6 +56,7 @@ cdef enum Phase:
 ctypedef fused partial:
     int32_t
     float
+    double
 
 
 cdef class SymmetricProduct(Job):
@@ -126,11 +131,11 @@ cdef class SymmetricProduct(Job):
             largest_tile = min(largest_tile, size // <int>((8 * workers) ** 0.5))
         self.tile_size = even_block(size, max(largest_tile, 1), STRIP_LANES)
         self.tiles = ceil_div(size, self.tile_size)
-        self.tile_sums = Scratch(workers, 4 * self.tile_size * self.tile_size)
+        self.tile_sums = Scratch(workers, 8 * self.tile_size * self.tile_size)
         if is_private:
             self.part_depth = max(ceil_div(depth, workers), min(depth, 512))
             parts = ceil_div(depth, self.part_depth)
-            deepest = min(deepest, max(1024, 1024 * PRIVATE_SLAB_BYTES // self.panel_bytes(1024)))
+            deepest = min(deepest, max(512, 1024 * PRIVATE_SLAB_BYTES // self.panel_bytes(1024)))
             self.slab_depth = even_block(self.part_depth, deepest, PACK_ROWS)
             self.panels = Scratch(workers, self.panel_bytes(self.slab_depth))
             self.private = private = np.zeros((parts - 1, size, size))
@@ -190,7 +195,7 @@ cdef class ByteProduct(SymmetricProduct):
         cdef Py_ssize_t steps = ceil_div(slab.columns, self.loops.values_per_word)
         cdef char* signed_half = panel + self.panel_bytes(slab.columns) // 2
         cdef Left left = Left(NULL, out.rows, stride, 4, STEP_BYTES)
-        cdef Right right = Right(NULL, 0, stride)
+        cdef Right right = Right(NULL, 0, stride, STEP_BYTES)
         memset(sums, 0, 4 * out.rows * self.tile_size)
         while step < steps:
             left.words = <uint8_t*>panel + row // GROUP_LANES * stride + step * STEP_BYTES
@@ -209,8 +214,67 @@ cdef class ByteProduct(SymmetricProduct):
 
 
 cdef class FloatProduct(SymmetricProduct):
-    """The panel is the slab, converted and centred."""
     cdef ElementType type
+
+
+cdef class TileProduct(FloatProduct):
+    """The panel is the slab, converted, centred and packed once for both sides of the tile."""
+
+    cdef Py_ssize_t panel_bytes(self, Py_ssize_t depth) noexcept nogil:
+        return groups_for(self.source.rows, item_size(self.type)) * group_bytes(depth)
+
+    cdef char* place(self, char* panel, Py_ssize_t stride, Py_ssize_t lane,
+                     Py_ssize_t step) noexcept nogil:
+        return panel + lane * item_size(self.type) // STEP_BYTES * stride + step * STEP_BYTES
+
+    cdef void pack(self, Matrix slab, Py_ssize_t row, Py_ssize_t rows, Py_ssize_t start,
+                   Py_ssize_t depth, char* panel) noexcept nogil:
+        cdef Matrix whole = block(slab, row, rows, start, depth), part
+        cdef Py_ssize_t stride = group_bytes(slab.columns), i, j
+        cdef Py_ssize_t lanes = PIECE // 4 if slab.transposed else 16, steps = PIECE // lanes
+        cdef double[PIECE] converted
+        if slab.transposed and whole.rows < lanes:
+            steps = PIECE // whole.rows
+        for i in range(ceil_div(whole.rows, lanes)):
+            for j in range(ceil_div(whole.columns, steps)):
+                part = as_type(block(whole, i * lanes, lanes, j * steps, steps), self.type, converted)
+                active_loops().pack_floats(
+                    self.type, part.data,
+                    1 if part.transposed else part.stride, part.stride if part.transposed else 1,
+                    part.rows, part.columns,
+                    self.place(panel, stride, row + i * lanes, start + j * steps), stride,
+                )
+
+    cdef void multiply(self, Matrix slab, char* panel, Py_ssize_t row, Py_ssize_t column,
+                       Matrix out, char* sums) noexcept nogil:
+        cdef Py_ssize_t stride = group_bytes(slab.columns), item = item_size(self.type)
+        cdef Py_ssize_t width = 3 * STEP_BYTES // item, step = 0, strip
+        cdef Left left = Left(NULL, out.rows, stride, item, STEP_BYTES)
+        cdef Right right = Right(NULL, 0, stride, STEP_BYTES)
+        cdef bint in_place = self.type == FLOAT64 and row != column
+        cdef Target target = Target(NULL, out.stride if in_place else self.tile_size, 0, 1, in_place)
+        if in_place:
+            sums = out.data
+        while step < slab.columns:
+            left.words, strip = <uint8_t*>self.place(panel, stride, row, step), 0
+            while strip < out.columns:
+                target.values, target.columns = sums + strip * item, min(width, out.columns - strip)
+                right.words = <int8_t*>self.place(panel, stride, column + strip, step)
+                right.groups = groups_for(target.columns, item)
+                if row == column:
+                    left.rows = min(out.rows, strip + width)
+                active_loops().multiply_floats(self.type, &left, &right,
+                                               min(STRIP_STEPS, slab.columns - step), &target)
+                strip += width
+            step, target.keep = step + STRIP_STEPS, True
+        if self.type == FLOAT32:
+            add_tile(<float*>sums, self.tile_size, row == column, out)
+        elif not in_place:
+            add_tile(<double*>sums, self.tile_size, row == column, out)
+
+
+cdef class BlasProduct(FloatProduct):
+    """The panel is the slab, converted and centred."""
 
     cdef Py_ssize_t panel_bytes(self, Py_ssize_t depth) noexcept nogil:
         return self.source.rows * depth * item_size(self.type)
@@ -231,7 +295,7 @@ cdef class FloatProduct(SymmetricProduct):
         if row == column:
             syrk(left, in_place, target)
         else:
-            gemm(1, left, right, in_place, target)
+            blas_gemm(1, left, right, in_place, target)
         if not in_place:
             add_tile(<float*>sums, out.columns, row == column, out)
 
@@ -244,10 +308,14 @@ cdef int check_target(Matrix source, out) except -1:
 
 def add_float_product(out, rows, dtype, Py_ssize_t deepest=4096):
     """Add `rows @ rows.T`, computed in `dtype`, to the upper triangle of `out`."""
-    cdef FloatProduct job = FloatProduct()
+    cdef bint by_tile = prefers_tile()
+    cdef FloatProduct job = TileProduct() if by_tile else BlasProduct()
     job.source, job.type = view(rows), FLOAT32 if dtype == np.float32 else FLOAT64
     check_target(job.source, out)
-    job.accumulate(out, 576, deepest * 4 // item_size(job.type), True)
+    if by_tile:
+        job.accumulate(out, 288, min(deepest, 1024), False)
+    else:
+        job.accumulate(out, 576, deepest * 4 // item_size(job.type), True)
 
 
 def has_byte_product():

@@ -20,12 +20,8 @@ from facecore._kernels.dispatch cimport (
 from facecore._kernels.matrix cimport Matrix, Scratch, dense, slot, transpose
 from facecore._kernels.pool cimport Job, ceil_div, round_up, workers_for
 
-cdef enum:
-    MOST_NEIGHBOURS = 64
-
 # The matrix is scaled to a norm of at most 1, so this is relative.
 cdef double LARGEST_RESIDUAL = 1e-13
-cdef double LARGEST_OVERLAP = 2e-12
 cdef double NEGLIGIBLE = 1e-20  # in a unit vector; its square is still a normal float32
 
 
@@ -70,12 +66,13 @@ cdef class Vectors(Job):
         work[last] = (diagonal[last] - value) * vector[last] + beside[last] * vector[last - 1]
         return sqrt(dot(work, work, last + 1))
 
-    cdef bint orthogonalise(self, Py_ssize_t count) noexcept nogil:
+    cdef bint orthogonalise(self, Py_ssize_t count, double tolerance) noexcept nogil:
         """Gram-Schmidt on each vector's neighbours. Says whether the vectors are then good."""
         cdef Py_ssize_t size = self.matrix.size, index, other, first
+        cdef Py_ssize_t pairs_left = size * (size // 16 + 16)  # as dear as divide and conquer
         cdef const double* values = &self.values[0]
         cdef const double* residuals = &self.residuals[0]
-        cdef double[MOST_NEIGHBOURS] overlaps
+        cdef double* overlaps = <double*>self.work.start
         cdef double worst = 0, gap
         cdef Matrix neighbours
         for index in range(count):
@@ -83,14 +80,15 @@ cdef class Vectors(Job):
                 return False
             first, worst = index, max(worst, residuals[index])
             for other in range(index - 1, -1, -1):
-                gap = LARGEST_OVERLAP * (values[other] - values[index])
+                gap = tolerance * (values[other] - values[index])
                 if gap > 2 * worst:
                     break
                 if gap <= residuals[other] + residuals[index]:
                     first = other
             if first == index:
                 continue
-            if index - first > MOST_NEIGHBOURS:
+            pairs_left -= index - first
+            if pairs_left < 0 or self.should_stop(0):
                 return False
             neighbours = dense(&self.rows[first, 0], FLOAT64, index - first, size)
             gemv(1, neighbours, &self.rows[index, 0], 1, 0, overlaps, 1)
@@ -108,7 +106,7 @@ cdef void normalise(double* vector, Py_ssize_t size) noexcept nogil:
         vector[i] = 0 if fabs(vector[i]) < floor else vector[i] * gain
 
 
-cdef by_bisection(const double[::1] diagonal, const double[::1] beside, wanted):
+cdef by_bisection(const double[::1] diagonal, const double[::1] beside, wanted, double tolerance):
     cdef Py_ssize_t size = len(diagonal), count = wanted(np.empty(0)), i
     cdef double scale = 1e-300
     for i in range(size):
@@ -133,7 +131,8 @@ cdef by_bisection(const double[::1] diagonal, const double[::1] beside, wanted):
     job.residuals, job.work = np.empty(len(rows)), Scratch(workers, 2 * 8 * EIGEN_PADDING * size)
     job.run(len(rows) // EIGEN_PADDING, workers)
     with nogil:
-        is_good = job.orthogonalise(count)
+        is_good = job.orthogonalise(count, tolerance)
+    job.end()
     return (scale * values[:count], rows[:count]) if is_good else None
 
 
@@ -154,10 +153,9 @@ cdef by_divide_and_conquer(diagonal, beside, wanted):
     return descending[:count], vectors.base[::-1][:count].copy()
 
 
-def tridiagonal_eigenpairs(diagonal, beside, wanted):
-    """Values, descending, and vectors as rows. `wanted` is as for `dense_eigenpairs`.
-
-    beside[i] joins rows i and i + 1, and the last is 0.
-    """
-    found = by_bisection(diagonal, beside, wanted) if len(diagonal) > 16 else None
-    return found or by_divide_and_conquer(diagonal, beside, wanted)
+def tridiagonal_eigenpairs(diagonal, beside, wanted, dtype):
+    """As `dense_eigenpairs`. beside[i] joins rows i and i + 1, and the last is 0."""
+    largest_overlap = 1e-9 if dtype == np.float32 else 2e-12
+    found = by_bisection(diagonal, beside, wanted, largest_overlap) if len(diagonal) > 16 else None
+    values, vectors = found or by_divide_and_conquer(diagonal, beside, wanted)
+    return values, vectors.astype(dtype, copy=False)

@@ -18,9 +18,16 @@ from facecore._kernels.dispatch cimport (
     KernelFunction,
 )
 from facecore._kernels.kernel_matrix cimport Kernel, Samples, SampleSet, kernel_block, subset
-from facecore._kernels.matrix cimport dense
+from facecore._kernels.matrix cimport Scratch, dense, view
 from facecore._kernels.pool cimport Job, round_up
-from facecore._kernels.smo cimport Outcome, RowCache, intercept_of, is_resolved, optimise
+from facecore._kernels.smo cimport (
+    Outcome,
+    RowCache,
+    intercept_of,
+    is_resolved,
+    optimise_shrinking,
+    shrinking_bytes,
+)
 
 cdef enum:
     WORKING_SET = 256
@@ -53,6 +60,8 @@ cdef class Subproblem(Job):
     cdef double tolerance
     cdef Py_ssize_t max_iterations
     cdef Outcome outcome
+    cdef bint shrinking
+    cdef Scratch parts
 
     cdef solve(self, state, double[:, ::1] storage, bint is_filled):
         cdef Py_ssize_t count = state.shape[1]
@@ -65,12 +74,15 @@ cdef class Subproblem(Job):
         self.dual = dual_of(padded)
         self.rows = RowCache(compute_row, <void*>self, &storage[0, 0], len(storage), 0,
                              &slot_of[0], &held_by[0], self.function.type == SIGMOID)
+        self.parts = Scratch(self.shrinking, shrinking_bytes(self.dual.size))
         self.run(1, 1, not is_filled)
         return padded[:, :count]
 
     cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
-        self.outcome = optimise(&self.dual, &self.rows, self.tolerance, self.max_iterations, self,
-                                worker)
+        self.outcome = optimise_shrinking(
+            &self.dual, &self.rows, self.tolerance, self.max_iterations,
+            self.parts.start if self.shrinking else NULL, self, worker,
+        )
 
 
 cdef void compute_row(void* source, Py_ssize_t index, double* row) noexcept nogil:
@@ -96,13 +108,16 @@ cdef tuple result(state, Py_ssize_t iterations, bint converged, double tolerance
 
 
 def solve_by_plain_smo(Kernel kernel, SampleSet samples, signed_bounds, double tolerance,
-                       Py_ssize_t max_iterations, double cache_bytes):
+                       Py_ssize_t max_iterations, double cache_bytes, bint shrinking):
     """Weights, intercept, iterations and convergence. `signed_bounds` is each sample's y C."""
     cdef Subproblem job = Subproblem()
     cdef Py_ssize_t size = round_up(len(samples), SMO_PADDING)
     if size > SMO_MAX_SIZE:
         raise ValueError(f"Plain SMO takes at most {SMO_MAX_SIZE} samples.")
-    job.function, job.samples = kernel.function, samples.samples
+    job.function, job.samples, job.shrinking = kernel.function, samples.samples, shrinking
+    if samples.indices is None:  # a row of the kernel is then a sum of long columns
+        columns = np.asfortranarray(samples.rows)
+        job.samples.rows = view(columns)
     job.tolerance, job.max_iterations = tolerance, max_iterations
     storage = np.empty((<Py_ssize_t>max(2, min(size, cache_bytes / (8 * size))), size))
     state = job.solve(initial_state(kernel, samples, signed_bounds), storage, False)
@@ -199,7 +214,7 @@ cdef class WorkingSets:
     cdef Py_ssize_t solve_round(self, SampleSet samples, state, chosen, double tolerance) except -1:
         cdef Subproblem job = Subproblem()
         members = samples.take(chosen)
-        job.tolerance = tolerance
+        job.tolerance, job.shrinking = tolerance, self.shrinking
         job.max_iterations = min(self.max_iterations - self.iterations, 100 * WORKING_SET)
         before = state[:, chosen]
         after = job.solve(before, self.kernel.matrix(members), True)[WEIGHT]

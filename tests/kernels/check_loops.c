@@ -27,7 +27,7 @@ static void check_multiply(const Loops *loops) {
         loops->pack(transposed ? *columns : *pixels, transposed ? 1 : DEPTH, transposed ? ROWS : 1,
                     ROWS, DEPTH, words, signed_words, GROUP_STRIDE);
         loops->multiply(&(Left){words, rows, GROUP_STRIDE, 4, STEP_BYTES},
-                        &(Right){signed_words, GROUPS, GROUP_STRIDE},
+                        &(Right){signed_words, GROUPS, GROUP_STRIDE, STEP_BYTES},
                         (DEPTH - 1) / loops->values_per_word + 1, *sums, LANES);
         EACH(i, rows) EACH(j, ROWS) {
             EACH(k, DEPTH) sums[i][j] -= pixels[i][k] * (pixels[j][k] - 128);
@@ -65,7 +65,7 @@ static void check_screen(const Loops *loops, int manhattan) {
     }
     static Hit hits[ROWS * LANES];
     ptrdiff_t count = loops->screen(&(Left){*stored, ROWS, 16 * SIZE, SIZE, 4}, terms,
-                                    &(Right){(int8_t *)groups, GROUPS, sizeof *groups}, SIZE / 4,
+                                    &(Right){(int8_t *)groups, GROUPS, sizeof *groups, STEP_BYTES}, SIZE / 4,
                                     manhattan ? weights : NULL, hits);
     ptrdiff_t matched = 0;
     EACH(i, ROWS) EACH(j, LANES) {
@@ -106,9 +106,13 @@ static void check_floats(const Loops *loops) {
         EACH(j, 16) right[k][j] = random_real();
         norms[k] = 4, pixels[k] = results[k] = 9 * random_real();
     }
-    loops->thin_product(FLOAT64, *left, SIZE, 1, ROWS, SIZE, *right, 16, *out);
+    static char packed[2][SIZE * STEP_BYTES];
+    loops->pack_floats(FLOAT64, *right, 1, 16, 13, SIZE, *packed, sizeof *packed);
+    loops->multiply_floats(FLOAT64, &(Left){(uint8_t *)left, ROWS, 8 * sizeof *left, sizeof *left, 8},
+                           &(Right){(int8_t *)packed, 2, sizeof *packed, STEP_BYTES}, SIZE,
+                           &(Target){*out, 16, 13, 2, 0});
     EACH(i, ROWS) EACH(j, 16) {
-        EACH(k, SIZE) out[i][j] -= left[i][k] * right[k][j];
+        EACH(k, SIZE) out[i][j] -= j < 13 ? 2 * left[i][k] * right[k][j] : 0;
         CHECK(fabs(out[i][j]) < 1e-12);
     }
     for (KernelType type = POLY; type <= SIGMOID; type++) {

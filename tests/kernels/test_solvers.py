@@ -36,6 +36,19 @@ def test_dense(size):
     assert_eigenpairs(matrix, values, vectors)
 
 
+@pytest.mark.parametrize("threads", [1, 2, 7])
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 3e-6), (np.float64, 1e-11)])
+def test_dense_finds_a_whole_crowded_spectrum(dtype, tolerance, threads, set_threads):
+    set_threads(threads)
+    twins = np.repeat(np.geomspace(1, 1e-9, 400), 2) * np.tile([1, 1 - 1e-9], 400)
+    matrix = symmetric(twins, 800)
+    values, vectors = dense_eigenpairs(np.triu(matrix), lambda _: 800, dtype)
+    assert vectors.dtype == dtype
+    assert_close(values, np.linalg.eigvalsh(matrix)[::-1], 1e-13)
+    assert_allclose(vectors.astype(float) @ vectors.T, np.eye(800), atol=tolerance)
+    assert_allclose(vectors @ matrix, values[:, None] * vectors, atol=tolerance * values[0])
+
+
 @pytest.mark.parametrize("shape", ["dense", "diagonal", "Wilkinson"])
 @pytest.mark.parametrize("name", SPECTRA)
 def test_dense_on_hard_spectra(name, shape):
@@ -44,7 +57,7 @@ def test_dense_on_hard_spectra(name, shape):
         matrix = np.diag(np.resize(SPECTRA[name], 301))
     elif shape == "Wilkinson":  # its largest eigenvalues come in pairs that agree to rounding
         matrix = np.diag(np.abs(np.arange(-150.0, 151))) + np.eye(301, k=1) + np.eye(301, k=-1)
-    for count in (1, 25):
+    for count in (1, 25, 301):
         assert_eigenpairs(matrix, *dense_eigenpairs(matrix.copy(), lambda _, count=count: count))
 
 
@@ -60,6 +73,18 @@ def test_lanczos(name, count):
 def test_lanczos_gives_up_at_its_budget():
     matrix = symmetric(SPECTRA["flat"], 301)
     assert lanczos_eigenpairs(lambda v: v @ matrix, 301, lambda _: 20, 1e-10, 120, 4) is None
+
+
+@pytest.mark.parametrize(("name", "goes_on"), [("flat", False), ("falling", True)])
+def test_optional_lanczos_leaves_a_flat_spectrum_after_one_product(name, goes_on):
+    matrix, products = symmetric(SPECTRA[name], 301), []
+
+    def apply(vectors):
+        products.append(vectors)
+        return vectors @ matrix
+
+    found = lanczos_eigenpairs(apply, 301, lambda _: 3, 1e-10, 150, 4, True)
+    assert (found is not None, len(products) > 1) == (goes_on, goes_on)
 
 
 @pytest.mark.parametrize(("size", "rank"), [(1, 1), (40, 7), (211, 96), (211, 211)])

@@ -40,6 +40,10 @@ enum { TILE_ROWS = 8, TILE_GROUPS = 3 };
 #define fma_floats _mm512_fmadd_ps
 #define fma_doubles _mm512_fmadd_pd
 #define max_doubles _mm512_max_pd
+#define part_mask(bytes) (__mmask16)((bytes) >= 64 ? 0xFFFF : (1u << (bytes) / 4) - 1)
+#define load_part(source, bytes) (Ints) _mm512_maskz_loadu_epi32(part_mask(bytes), source)
+#define store_part(target, words, bytes) \
+    _mm512_mask_storeu_epi32(target, part_mask(bytes), (__m512i)(words))
 #define max_lane _mm512_reduce_max_pd
 #define widen_floats(source) _mm512_cvtps_pd(_mm256_loadu_ps(source))
 #define lanes_not_above(a, b) _mm512_cmp_ps_mask(a, b, _CMP_NGT_UQ)

@@ -11,26 +11,32 @@
 
 #include "codes.h"
 
-enum { THIN_ROWS = VECTOR_BYTES == 64 ? 8 : 4, THIN_DEPTH = 16 };
+enum { FLOAT_ROWS = VECTOR_BYTES == 64 ? 8 : VECTOR_BYTES == 32 ? 4 : 2 };
 
 #define Real float
 #define Reals Floats
 #define fma_reals fma_floats
-#define NAMED(name) name##_floats
-#include "thin.h"
+#define transpose_square transpose_words
+#define NAMED(name) name##_singles
+#include "float_tile.h"
 
 #define Real double
 #define Reals Doubles
 #define fma_reals fma_doubles
+#define transpose_square transpose_doubles
 #define NAMED(name) name##_doubles
-#include "thin.h"
+#include "float_tile.h"
 
-static void thin_product(ElementType type, const void *left, ptrdiff_t row_stride,
-                         ptrdiff_t depth_stride, ptrdiff_t rows, ptrdiff_t depth, const void *right,
-                         ptrdiff_t width, void *out) {
-    if (type == FLOAT32)
-        thin_product_floats(left, row_stride, depth_stride, rows, depth, right, width, out);
-    else thin_product_doubles(left, row_stride, depth_stride, rows, depth, right, width, out);
+static void pack_floats(ElementType type, const void *source, ptrdiff_t lane_stride,
+                        ptrdiff_t depth_stride, ptrdiff_t lanes, ptrdiff_t depth, char *out,
+                        ptrdiff_t group_stride) {
+    if (type == FLOAT32) pack_singles(source, lane_stride, depth_stride, lanes, depth, out, group_stride);
+    else pack_doubles(source, lane_stride, depth_stride, lanes, depth, out, group_stride);
+}
+
+static void multiply_floats(ElementType type, const Left *left, const Right *right, ptrdiff_t steps,
+                            const Target *target) {
+    (type == FLOAT32 ? multiply_singles : multiply_doubles)(left, right, steps, target);
 }
 
 #define PASTE(a, b) a##b
@@ -56,7 +62,8 @@ const Loops TABLE(LEVEL) = {
     .center = center,
     .sum_columns = sum_columns,
     .peak = peak,
-    .thin_product = thin_product,
+    .pack_floats = pack_floats,
+    .multiply_floats = multiply_floats,
     .multiply_strip = multiply_strip,
     .bisect = bisect,
     .twisted_vectors = twisted_vectors,

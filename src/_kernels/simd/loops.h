@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { GROUP_LANES = 16, STEP_BYTES = 64, PLANE_PADDING = 16 };
+enum { GROUP_LANES = 16, STEP_BYTES = 64, FETCHED_STEPS = 32, PLANE_PADDING = 16 };
 enum { EIGEN_PADDING = 8, BISECTION_BATCH = 24, SMO_PADDING = 8, SMO_MAX_SIZE = 1 << 16 };
 
 typedef enum { UINT8, FLOAT32, FLOAT64 } ElementType;
@@ -23,11 +23,19 @@ typedef struct {
     ptrdiff_t rows, group_stride, lane_stride, step_stride;
 } Left;
 
-/* The signed side, always packed. */
+/* The signed side. Only floats may have a step_stride other than STEP_BYTES. */
 typedef struct {
     const int8_t *words;
-    ptrdiff_t groups, group_stride;
+    ptrdiff_t groups, group_stride, step_stride;
 } Right;
+
+/* values = alpha * product, plus the old values if `keep`. The stride counts elements. */
+typedef struct {
+    void *values;
+    ptrdiff_t stride, columns;
+    double alpha;
+    int keep;
+} Target;
 
 /* A lower bound on the distance of probe p from template t, given their integer score s, is
  *     p.floor + t.floor - 2 * (p.step * t.step * (s - offset * t.code_sum) + p.slack * t.slack),
@@ -118,10 +126,13 @@ typedef struct {
                         ptrdiff_t columns, const double *origin, double *sums);
     /* The largest magnitude among floats, or NaN if there is one. */
     double (*peak)(const void *source, ElementType type, ptrdiff_t size);
-    /* out += left x right, where `right` and `out` are contiguous and whole vectors wide. */
-    void (*thin_product)(ElementType type, const void *left, ptrdiff_t row_stride,
-                         ptrdiff_t depth_stride, ptrdiff_t rows, ptrdiff_t depth, const void *right,
-                         ptrdiff_t width, void *out);
+
+    /* As `pack` and `multiply`, for floats. A step of a group is 16 float32 or 8 float64. */
+    void (*pack_floats)(ElementType type, const void *source, ptrdiff_t lane_stride,
+                        ptrdiff_t depth_stride, ptrdiff_t lanes, ptrdiff_t depth, char *out,
+                        ptrdiff_t group_stride);
+    void (*multiply_floats)(ElementType type, const Left *left, const Right *right, ptrdiff_t steps,
+                            const Target *target);
 
     /* y += the part of (matrix u) that comes from the EIGEN_PADDING rows from `strip` and their
      * mirror image. Only the upper triangle is read, with whole 8 x 8 tiles on the diagonal. `size`

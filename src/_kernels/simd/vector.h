@@ -59,6 +59,28 @@ INLINE void transpose_words(const void *source, ptrdiff_t stride, void *out, ptr
     STORE(to + 3 * out_stride, SHUFFLE(ab_high, cd_high, 2, 3, 6, 7));
 }
 
+INLINE void transpose_doubles(const void *source, ptrdiff_t stride, void *out, ptrdiff_t out_stride) {
+    typedef int64_t Two __attribute__((vector_size(16)));
+    Two a = LOAD(Two, source), b = LOAD(Two, (const char *)source + stride);
+    STORE(out, SHUFFLE(a, b, 0, 2));
+    STORE((char *)out + out_stride, SHUFFLE(a, b, 1, 3));
+}
+
+#ifndef load_part
+/* The first `bytes` of a vector, which may be none or more than all of it. */
+INLINE Ints load_part(const void *source, ptrdiff_t bytes) {
+    if (bytes >= VECTOR_BYTES) return LOAD(Ints, source);
+    Ints words = {0};
+    if (bytes > 0) memcpy(&words, source, bytes);
+    return words;
+}
+
+INLINE void store_part(void *target, Ints words, ptrdiff_t bytes) {
+    if (bytes >= VECTOR_BYTES) STORE(target, words);
+    else if (bytes > 0) memcpy(target, &words, bytes);
+}
+#endif
+
 #ifndef max_doubles
 INLINE Doubles max_doubles(Doubles a, Doubles b) { return choose((Longs)(a > b), a, b); }
 #endif

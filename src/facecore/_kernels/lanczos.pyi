@@ -10,4 +10,5 @@ def lanczos_eigenpairs(
     tolerance: float,
     budget: int,
     width: int,
+    optional: bool = False,
 ) -> tuple[NDArray[Any], NDArray[Any]] | None: ...

@@ -1,6 +1,6 @@
 # Cython finds a .pxd by the installed name of its module, so mirror them in the build tree.
 foreach name : [
-  'blas', 'dispatch', 'heap', 'kernel_matrix', 'matrix', 'plane', 'pool', 'scan', 'screen',
+  'blas', 'dispatch', 'gemm', 'heap', 'kernel_matrix', 'matrix', 'plane', 'pool', 'scan', 'screen',
   'shortlist', 'smo',
 ]
   configure_file(input: '../../_kernels' / name + '.pxd', output: name + '.pxd', copy: true)

@@ -12,5 +12,6 @@ def solve_small_pairs(
     bounds: NDArray[Any],
     tolerance: float,
     max_iterations: int,
+    shrinking: bool,
     solution: tuple[NDArray[Any], ...],
 ) -> None: ...

@@ -13,6 +13,7 @@ def solve_by_plain_smo(
     tolerance: float,
     max_iterations: int,
     cache_bytes: float,
+    shrinking: bool,
 ) -> tuple[NDArray[Any], float, int, bool]: ...
 def solve_by_working_sets(
     kernel: Kernel,

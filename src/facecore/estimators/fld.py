@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facecore._kernels.center import group_means
+from facecore._kernels.center import fix_signs, group_means
 from facecore._kernels.cholesky import pivoted_cholesky
 from facecore._kernels.matmul import matmul
 from facecore._kernels.matrix import Centered
@@ -23,7 +23,7 @@ from facecore.core.validation import (
     result_type,
 )
 from facecore.estimators.moments import Moments
-from facecore.estimators.projection import Projection, fix_signs, projector
+from facecore.estimators.projection import Projection, projector
 from facecore.estimators.span import Span, factorise, solve_upper
 from facecore.estimators.spectrum import Request, Spectrum, check_variance, rank_floor
 

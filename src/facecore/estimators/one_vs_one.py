@@ -18,6 +18,9 @@ from facecore.core.validation import Array
 
 # Up to this many samples a class, computing whole kernel blocks beats choosing rows.
 _SMALL_CLASS = 400
+# Up to this cost of a kernel row, making rows one at a time beats a working set's products. Pairs
+# that run side by side gain no threads from those products, so their limit is higher.
+_CHEAP_ROW, _CHEAP_ROW_AMONG_PAIRS = 1.5e5, 5e5
 
 
 class Solution(NamedTuple):
@@ -52,7 +55,15 @@ class Trainer:
         if is_small.sum() > 1:
             limit = self._iteration_limit(2 * int(sizes[is_small].max()), pairs)
             solve_small_pairs(
-                self.kernel, samples, starts, is_small, bounds, self.tolerance, limit, solution
+                self.kernel,
+                samples,
+                starts,
+                is_small,
+                bounds,
+                self.tolerance,
+                limit,
+                self.shrinking and self.is_convex,
+                solution,
             )
         if not is_small.all():
             self._solve_large_pairs(samples, starts, ~is_small, bounds, solution)
@@ -65,6 +76,7 @@ class Trainer:
         pairs = np.flatnonzero(is_large[firsts] | is_large[seconds]).tolist()
         # With few pairs, the threads do better sharing each one.
         at_once = get_num_threads() if len(pairs) >= 2 * get_num_threads() else 1
+        cheap_row = _CHEAP_ROW_AMONG_PAIRS if len(pairs) >= 4 else _CHEAP_ROW
 
         def solve(pair: int) -> None:
             first, second = firsts[pair], seconds[pair]
@@ -80,12 +92,14 @@ class Trainer:
                 self.tolerance,
                 self._iteration_limit(len(members), len(firsts)),
                 self.cache_bytes / at_once,
+                self.shrinking and self.is_convex,
             )
             # Without convexity the optimum depends on the path, so keep to LIBSVM's.
-            if not self.is_convex and len(members) <= PLAIN_SMO_LIMIT:
-                weights, *outcome = solve_by_plain_smo(*problem)
-            else:
-                weights, *outcome = solve_by_working_sets(*problem, self.shrinking)
+            is_plain = not self.is_convex or members.cost * len(members) <= cheap_row
+            is_plain &= len(members) <= PLAIN_SMO_LIMIT
+            weights, *outcome = (solve_by_plain_smo if is_plain else solve_by_working_sets)(
+                *problem
+            )
             solution.coefficients[second - 1, own] = weights[: len(own)]
             solution.coefficients[first, other] = weights[len(own) :]
             solution.intercepts[pair], solution.iterations[pair], solution.converged[pair] = outcome
@@ -98,6 +112,6 @@ class Trainer:
                     solve(pair)
 
     def _iteration_limit(self, size: int, pairs: int) -> int:
-        """By default 1,000 a sample, or more while all the pairs would end in about a second."""
-        default = max(1000 * size, int(2e9 / (pairs * (size + 100))))
+        """By default 3,000 a sample, or more while all the pairs would end in about a second."""
+        default = max(3000 * size, int(2e9 / (pairs * (size + 100))))
         return min(self.max_iterations or default, 2**31 - 1)

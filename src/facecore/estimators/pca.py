@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facecore._kernels.center import fix_signs
 from facecore._kernels.matmul import matmul
 from facecore._kernels.matrix import Centered
 from facecore.core.limits import check_matrix_fits
@@ -27,7 +28,7 @@ from facecore.core.validation import (
 from facecore.estimators import distributed, principal_axes
 from facecore.estimators.moments import Stream
 from facecore.estimators.principal_axes import PrincipalAxes
-from facecore.estimators.projection import Projection, fix_signs, projector
+from facecore.estimators.projection import Projection, projector
 from facecore.estimators.spectrum import Request
 
 _SOLVED = (

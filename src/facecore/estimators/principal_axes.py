@@ -30,6 +30,7 @@ _MATRIX_COST = 0.09
 # Rows from a disk or a cluster want enough vectors a pass to hide the time spent reading them.
 _STREAMED_WIDTH = 32
 _SMALLEST_FOR_PASSES = 1200
+_CACHED_BYTES = 8 << 20  # rows that a second product still finds in the cache
 KEPT_FEATURES = 512
 # Smaller products take well under a millisecond in float64.
 _FLOAT32_OPERATIONS = 5e7
@@ -161,7 +162,9 @@ def _by_passes(matrix: Array, request: Request, dtype: Any) -> PrincipalAxes | N
     if must:
         spectrum = solve_by_passes(apply, size, spread, request)
         return PrincipalAxes(spread.count, spread.mean, spectrum)
-    found = request.of_operator(apply, size, check_variance(spread.trace), budget, width)
+    found = request.of_operator(
+        apply, size, check_variance(spread.trace), budget, width, optional=True
+    )
     return None if found is None else PrincipalAxes(spread.count, spread.mean, found)
 
 
@@ -169,7 +172,7 @@ def scatter_times(matrix: Array, spread: Spread, block: Array, dtype: Any) -> Ar
     """`block` times the scatter of the rows about the mean of `spread`, in one pass over them."""
     project = Projector(block.astype(dtype), spread.mean, spread.variance)
     total = np.zeros(block.shape)
-    for rows in native_blocks(matrix):
+    for rows in native_blocks(matrix, _CACHED_BYTES):
         total += combine_rows(project(rows, dtype).T, rows, project.mean, dtype, spread.variance)
     return total
 

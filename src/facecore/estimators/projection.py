@@ -39,11 +39,3 @@ def projector(axes: Array, mean: Array, variance: float = 0) -> Projector:
     """The projector caches forms of its arrays, so they are made read-only."""
     axes.flags.writeable = mean.flags.writeable = False
     return Projector(axes, mean, variance)
-
-
-def fix_signs(axes: Array) -> Array:
-    """Flip, in place, each axis whose entry of largest magnitude is negative. Returns the signs."""
-    flipped = axes.max(axis=1) < -axes.min(axis=1)
-    for index in np.flatnonzero(flipped):
-        np.negative(axes[index], out=axes[index])
-    return np.where(flipped, -1.0, 1.0)

@@ -15,7 +15,7 @@ from facecore.core.validation import Array
 
 _EPSILON = float(np.finfo(np.float64).eps)
 # Below this size the dense solver takes a few milliseconds, and Lanczos can only lose.
-_SMALLEST_FOR_LANCZOS = 600
+_SMALLEST_FOR_LANCZOS = 400
 
 
 def rank_floor(size: int, largest: float) -> float:
@@ -64,11 +64,16 @@ class Request:
         size, trace = len(matrix), check_variance(float(np.trace(matrix)))
         if self.solver == "lanczos" or (self.solver == "auto" and size >= _SMALLEST_FOR_LANCZOS):
             mirror(matrix)
-            # So many vectors cost about what the dense solver does, which threads only large sizes.
-            share, width = (0.42, 8) if size < 1500 else (0.33, 16)
-            budget = 2 * size if self.solver == "lanczos" else int(share * size)
+            # Nearly half as many vectors as rows cost what the dense solver does.
+            budget = 2 * size if self.solver == "lanczos" else int(0.47 * size)
+            width = 8 if size < 1500 else 16
             found = self.of_operator(
-                lambda block: matmul(block, matrix.T), size, trace, budget, width
+                lambda block: matmul(block, matrix.T),
+                size,
+                trace,
+                budget,
+                width,
+                optional=self.solver == "auto",
             )
             if found is not None:
                 return found
@@ -76,12 +81,25 @@ class Request:
         return Spectrum(*pairs, trace)
 
     def of_operator(
-        self, apply: Callable[[Array], Array], size: int, trace: float, budget: int, width: int
+        self,
+        apply: Callable[[Array], Array],
+        size: int,
+        trace: float,
+        budget: int,
+        width: int,
+        *,
+        optional: bool = False,
     ) -> Spectrum | None:
-        """By Lanczos, or None if that would take more than `budget` vectors."""
+        """By Lanczos, or None past `budget` vectors; if `optional`, as soon as that looks likely."""
         tolerance = 1e-6 if self.dtype == np.float32 else 1e-10
         found = lanczos_eigenpairs(
-            apply, size, lambda top: self.count(top, trace, size), tolerance, budget, width
+            apply,
+            size,
+            lambda top: self.count(top, trace, size),
+            tolerance,
+            budget,
+            width,
+            optional,
         )
         return None if found is None else Spectrum(*found, trace)
 

@@ -1,0 +1,22 @@
+from facecore._kernels.dispatch cimport STEP_BYTES, Right, active_loops
+from facecore._kernels.matrix cimport Matrix, item_size
+from facecore._kernels.pool cimport ceil_div
+
+
+cdef void gemm(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept nogil
+cdef Right pack_right(Matrix b, char* memory) noexcept nogil
+cdef void multiply_packed(double alpha, Matrix a, Right b, bint keep, Matrix c) noexcept nogil
+
+
+cdef inline bint prefers_tile() noexcept nogil:
+    """OpenBLAS reaches the peak of narrower vectors, but its AVX-512 dgemm only three quarters."""
+    return active_loops().vector_bytes == 64
+
+
+cdef inline Py_ssize_t group_bytes(Py_ssize_t depth) noexcept nogil:
+    """The spare step keeps groups from mapping to the same cache sets."""
+    return (depth | 1) * STEP_BYTES
+
+
+cdef inline Py_ssize_t groups_for(Py_ssize_t lanes, Py_ssize_t item) noexcept nogil:
+    return ceil_div(lanes * item, STEP_BYTES)

@@ -1,0 +1,87 @@
+"""One thread's float product: by BLAS, or by the register tile where that packs less."""
+from libc.stdint cimport int8_t, uint8_t
+
+from facecore._kernels.blas cimport blas_gemm
+from facecore._kernels.dispatch cimport FETCHED_STEPS, Left, Target, active_loops
+from facecore._kernels.matrix cimport block, stored_row
+from facecore._kernels.pool cimport even_block
+
+
+cdef extern from * nogil:
+    """
+    enum { PANEL_BYTES = 300 * 1024 };
+    static _Thread_local char panel_memory[PANEL_BYTES + 64];
+    """
+    enum:
+        PANEL_BYTES
+    char* panel_memory
+
+
+cdef enum:
+    DEEPEST = 384
+    STRIP_BYTES = 3 * STEP_BYTES
+    FEW_ROWS = 32  # which do not repay packing the right side
+
+
+cdef void gemm(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept nogil:
+    """c = alpha a b, plus c if `keep`, for a `c` that is not transposed."""
+    cdef Py_ssize_t lanes = STEP_BYTES // item_size(c.type), whole = b.columns // lanes * lanes
+    if 1 < a.rows <= FEW_ROWS and not b.transposed and b.rows and whole:
+        multiply_in_place(alpha, a, block(b, 0, b.rows, 0, whole), keep, block(c, 0, c.rows, 0, whole))
+        pack_and_multiply(alpha, a, block(b, 0, b.rows, whole, lanes), keep,
+                          block(c, 0, c.rows, whole, lanes))
+    elif prefers_tile() and a.rows > FEW_ROWS and b.rows and b.columns > 1:
+        pack_and_multiply(alpha, a, b, keep, c)
+    else:
+        blas_gemm(alpha, a, b, keep, c)
+
+
+cdef void multiply_in_place(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept nogil:
+    """A few rows of `b` at a time, while the tile fetches the next few."""
+    cdef Py_ssize_t item = item_size(c.type), strip = STRIP_BYTES // item, start = 0, column
+    cdef Right right = Right(NULL, 0, STEP_BYTES, b.stride * item)
+    cdef Matrix left, out
+    while start < b.rows:
+        left, column = block(a, 0, a.rows, start, FETCHED_STEPS), 0
+        while column < b.columns:
+            out = block(c, 0, c.rows, column, strip)
+            right.words = <int8_t*>stored_row(b, start) + column * item
+            right.groups = groups_for(out.columns, item)
+            multiply_packed(alpha, left, right, keep or start > 0, out)
+            column += strip
+        start += FETCHED_STEPS
+
+
+cdef void pack_and_multiply(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept nogil:
+    cdef char* panel = panel_memory + (-<size_t>panel_memory & 63)
+    cdef Py_ssize_t depth = even_block(b.rows, DEEPEST, 1), column = 0, start
+    cdef Py_ssize_t strip = STRIP_BYTES // item_size(c.type)
+    cdef Py_ssize_t width = even_block(
+        b.columns, PANEL_BYTES // (3 * group_bytes(depth)) * strip, strip
+    )
+    while column < b.columns:
+        start = 0
+        while start < b.rows:
+            multiply_packed(alpha, block(a, 0, a.rows, start, depth),
+                            pack_right(block(b, start, depth, column, width), panel),
+                            keep or start > 0, block(c, 0, c.rows, column, width))
+            start += depth
+        column += width
+
+
+cdef Right pack_right(Matrix b, char* memory) noexcept nogil:
+    active_loops().pack_floats(
+        b.type, b.data, b.stride if b.transposed else 1, 1 if b.transposed else b.stride,
+        b.columns, b.rows, memory, group_bytes(b.rows),
+    )
+    return Right(<int8_t*>memory, groups_for(b.columns, item_size(b.type)), group_bytes(b.rows),
+                 STEP_BYTES)
+
+
+cdef void multiply_packed(double alpha, Matrix a, Right b, bint keep, Matrix c) noexcept nogil:
+    cdef Py_ssize_t item = item_size(c.type)
+    cdef Py_ssize_t lane_stride = item if a.transposed else a.stride * item
+    cdef Left left = Left(<uint8_t*>a.data, a.rows, STEP_BYTES // item * lane_stride, lane_stride,
+                          a.stride * item if a.transposed else item)
+    cdef Target target = Target(c.data, c.stride, c.columns, alpha, keep)
+    active_loops().multiply_floats(c.type, &left, &b, a.columns, &target)
