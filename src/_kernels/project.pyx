@@ -38,9 +38,9 @@ cdef enum:
     DIGITS = 3
     LARGEST_VALUE = 8_300_000  # under 127 * (2^16 + 2^8 + 1)
     RUN = 256
-    TILE_ROWS = 128
+    TILE_ROWS = 256
     TILE_AXES = 160
-    PANEL_BYTES = 1 << 16
+    PANEL_BYTES = 1 << 19
     SAFE_DEPTH = 1 << 16  # for 32-bit sums
     FEW_AXES = 32  # with more, centring is a small part of the work
     SHORTEST_DEPTH = 128  # below this, recombining costs more than converting
@@ -121,8 +121,8 @@ cdef class ByteProjection(Job):
         cdef Py_ssize_t axes = self.axes.axes.rows
         cdef int workers = workers_for(0.75 * max(rows, 8) * max(axes, 4) * depth)
         self.loops, self.out = active_loops(), view(out)
-        self.tile_rows = even_block(rows, max(GROUP_LANES, min(TILE_ROWS, rows // workers)), 8)
-        self.tile_rows = min(self.tile_rows, rows)
+        self.tile_rows = ceil_div(rows, round_up(ceil_div(rows, TILE_ROWS), workers))
+        self.tile_rows = min(rows, max(GROUP_LANES, round_up(self.tile_rows, 8)))
         cdef Py_ssize_t row_tiles = ceil_div(rows, self.tile_rows)
         self.tile_axes = even_block(
             axes, min(TILE_AXES, ceil_div(axes, ceil_div(workers, row_tiles))), GROUP_LANES
@@ -165,12 +165,14 @@ cdef class ByteProjection(Job):
         self.store(totals, row, pixels.rows, axis, axes)
 
     cdef Left stage(self, Matrix panel, uint8_t* words) noexcept nogil:
-        """Copy a panel to where whole words can be read; the digits are zero past its end."""
+        """The panel where whole words can be read; the digits are zero past its end."""
         cdef Py_ssize_t stride = self.panel_depth + STEP_BYTES, row
         if panel.transposed:
             self.loops.pack(<uint8_t*>panel.data, 1, panel.stride, panel.rows, panel.columns,
                             words, NULL, GROUP_LANES * stride)
             return Left(words, panel.rows, GROUP_LANES * stride, 4, STEP_BYTES)
+        if panel.columns % 4 == 0:
+            return Left(<uint8_t*>panel.data, panel.rows, GROUP_LANES * panel.stride, panel.stride, 4)
         for row in range(panel.rows):
             memcpy(words + row * stride, stored_row(panel, row), panel.columns)
         return Left(words, panel.rows, GROUP_LANES * stride, stride, 4)

@@ -41,12 +41,12 @@ from facecore._kernels.pool cimport Job, ceil_div, even_block, workers_for
 cdef enum:
     # Up to this size each thread takes whole slabs and sums into a result of its own.
     PRIVATE_SIZE = 448
+    DEEP_PRIVATE_SIZE = 1152  # the same, where the depth repays adding the results
     PRIVATE_SLAB_BYTES = 700_000
     PACK_ROWS = 32
     PIECE = 2048  # values converted at a time
     STRIP_LANES = 48
-    # A strip of this many steps stays in the level-1 cache.
-    STRIP_STEPS = 128
+    STRIP_STEPS = 512
 
 cdef enum Phase:
     PACK
@@ -121,12 +121,11 @@ cdef class SymmetricProduct(Job):
         cdef Py_ssize_t size = self.source.rows, depth = self.source.columns, start, parts
         cdef int workers = workers_for(<double>size * max(size / 2.0, 16) * depth)
         self.out = view(out)
-        # BLAS packs each tile again, so it gains more from large ones.
         cdef bint is_private = size <= PRIVATE_SIZE or (
-            uses_blas and size <= 2 * largest_tile and depth >= 2 * size * workers
+            size <= DEEP_PRIVATE_SIZE and depth >= 3 * size * workers
         )
         if is_private and uses_blas:
-            largest_tile = size
+            largest_tile = size  # BLAS would pack each tile again
         elif not is_private:
             largest_tile = min(largest_tile, size // <int>((8 * workers) ** 0.5))
         self.tile_size = even_block(size, max(largest_tile, 1), STRIP_LANES)
@@ -135,7 +134,9 @@ cdef class SymmetricProduct(Job):
         if is_private:
             self.part_depth = max(ceil_div(depth, workers), min(depth, 512))
             parts = ceil_div(depth, self.part_depth)
-            deepest = min(deepest, max(512, 1024 * PRIVATE_SLAB_BYTES // self.panel_bytes(1024)))
+            deepest = min(
+                deepest, max(3 * size, 1024 * PRIVATE_SLAB_BYTES // self.panel_bytes(1024))
+            )
             self.slab_depth = even_block(self.part_depth, deepest, PACK_ROWS)
             self.panels = Scratch(workers, self.panel_bytes(self.slab_depth))
             self.private = private = np.zeros((parts - 1, size, size))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from facecore._kernels.center import column_means
 from facecore._kernels.gram import add_scatter, gram_matrix
@@ -53,6 +53,8 @@ def test_matmul(m, n, depth, case, flip_a, flip_b):
     b = random_rows((n, depth), seed=1).T if flip_b else random_rows((depth, n), seed=1)
     offset = np.arange(n, dtype=float)
     assert_close(matmul(a, b, np.float64, offset), a @ b + offset, 1e-12)
+    bound = 1e-6 * (np.abs(a) @ np.abs(b) + offset).max()
+    assert_allclose(matmul(a, b, np.float32, offset), a @ b + offset, rtol=0, atol=bound)
 
 
 def test_matmul_splits_a_long_depth_and_takes_slices():

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 
 import facecore as fc
 from facecore._kernels.kernel_matrix import Kernel, SampleSet
+from facecore.estimators import one_vs_one
 from tests import reference
 from tests.reference import assert_close, blobs, random_rows
 
@@ -44,7 +45,9 @@ def pairs_of(model, y):
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda kernel: kernel[0])
 @pytest.mark.parametrize("sizes", [[1, 1], [3] * 19, [41, 7, 130], [700, 650], [450, 5, 9]])
-def test_solutions_meet_the_kkt_conditions(kernel, sizes):
+@pytest.mark.parametrize("cheap_row", [0, np.inf], ids=["working sets", "plain"])
+def test_solutions_meet_the_kkt_conditions(kernel, sizes, cheap_row, monkeypatch):
+    monkeypatch.setattr(one_vs_one, "_CHEAP_ROW", cheap_row)
     y = np.repeat(np.arange(len(sizes)), sizes)
     X = random_rows((len(y), 5)) + random_rows((len(sizes), 5), seed=1)[y]
     name, gamma, coef0, degree = kernel

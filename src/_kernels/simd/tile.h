@@ -47,7 +47,7 @@ INLINE void score_tile(Score score, int rows, int groups, const Left *left, ptrd
             UNROLL for (int v = 0; v < vectors; v++) sums[r][v] -= offsets[v];
 }
 
-/* Calls visit(rows, groups, row, group, ...) on full tiles, then on single rows and groups. */
+/* Calls visit(rows, groups, row, group, ...) on full tiles, then on single rows and the last groups. */
 #define EACH_ROW_TILE(visit, groups, left, ...)                                   \
     for (ptrdiff_t row = 0; row < (left)->rows;) {                                \
         int full = 4 * ((left)->rows - row) > TILE_ROWS && (left)->rows - row > 1; \
@@ -60,7 +60,9 @@ INLINE void score_tile(Score score, int rows, int groups, const Left *left, ptrd
         ptrdiff_t group = 0;                                                      \
         for (; group + TILE_GROUPS <= (right)->groups; group += TILE_GROUPS)      \
             EACH_ROW_TILE(visit, TILE_GROUPS, left, right, __VA_ARGS__)           \
-        for (; TILE_GROUPS > 1 && group < (right)->groups; group++)               \
+        if (TILE_GROUPS > 2 && group + 2 == (right)->groups)                      \
+            EACH_ROW_TILE(visit, TILE_GROUPS > 2 ? 2 : 1, left, right, __VA_ARGS__) \
+        else if (TILE_GROUPS > 1 && group < (right)->groups)                      \
             EACH_ROW_TILE(visit, 1, left, right, __VA_ARGS__)                     \
     } while (0)
 
