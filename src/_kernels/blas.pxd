@@ -1,68 +1,29 @@
-# The only cimports from SciPy. BLAS is column-major, so it sees each of our matrices transposed.
-# Callers pass blocks whose sizes fit an int, and `view` has checked the strides.
-from scipy.linalg.cython_blas cimport daxpy, ddot, dgemm, dgemv, dsyrk, sgemm, sgemv, ssyrk
-from scipy.linalg.cython_lapack cimport dlarfg, dstedc
+from facecore._kernels.matrix cimport Matrix
 
-from facecore._kernels.dispatch cimport FLOAT32
-from facecore._kernels.matrix cimport Matrix, transpose
+
+# Callers pass blocks whose sizes fit an int, and `view` has checked the strides.
+cdef struct Routines:
+    double (*dot)(const double* x, const double* y, int size) noexcept nogil
+    void (*axpy)(double alpha, const double* x, double* y, int size) noexcept nogil
+    # c = alpha a b + beta c, for a `c` that is not transposed.
+    void (*gemm)(double alpha, Matrix a, Matrix b, double beta, Matrix c) noexcept nogil
+    # y = alpha a x + beta y.
+    void (*gemv)(double alpha, Matrix a, void* x, int x_stride, double beta, void* y,
+                 int y_stride) noexcept nogil
+    # The upper triangle of c = a aᵀ + beta c.
+    void (*syrk)(Matrix a, double beta, Matrix c) noexcept nogil
+    # dlarfg: leaves the reflected x[0], then the Householder vector after its leading 1.
+    double (*reflector)(double* x, int size) noexcept nogil
+    # dstedc, and its error code.
+    int (*divide_and_conquer)(int size, double* diagonal, double* beside, double* vectors,
+                              double* work, int work_size, int* indices,
+                              int index_size) noexcept nogil
+
+
+cdef int load_blas() except -1
+cdef const Routines* blas() noexcept nogil
 
 
 cdef inline bint may_thread(double multiply_adds) noexcept:
     """OpenBLAS starts no threads for a smaller product, so it need not be held back."""
     return multiply_adds > 200_000
-
-
-cdef inline double dot(const double* x, const double* y, int size) noexcept nogil:
-    cdef int one = 1
-    return ddot(&size, <double*>x, &one, <double*>y, &one)
-
-
-cdef inline void axpy(double alpha, const double* x, double* y, int size) noexcept nogil:
-    cdef int one = 1
-    daxpy(&size, &alpha, <double*>x, &one, y, &one)
-
-
-cdef inline void blas_gemm(double alpha, Matrix a, Matrix b, double beta, Matrix c) noexcept nogil:
-    """c = alpha a b + beta c, for a `c` that is not transposed."""
-    cdef int m = c.rows, n = c.columns, k = a.columns
-    cdef int lda = a.stride, ldb = b.stride, ldc = c.stride
-    cdef char op_a = b"T" if a.transposed else b"N", op_b = b"T" if b.transposed else b"N"
-    cdef float alpha32 = alpha, beta32 = beta
-    if m == 1 and k:
-        gemv(alpha, transpose(b), a.data, lda if a.transposed else 1, beta, c.data, 1)
-    elif n == 1 and k:
-        gemv(alpha, a, b.data, 1 if b.transposed else ldb, beta, c.data, ldc)
-    elif c.type == FLOAT32:
-        sgemm(&op_b, &op_a, &n, &m, &k, &alpha32, <float*>b.data, &ldb, <float*>a.data, &lda,
-              &beta32, <float*>c.data, &ldc)
-    else:
-        dgemm(&op_b, &op_a, &n, &m, &k, &alpha, <double*>b.data, &ldb, <double*>a.data, &lda,
-              &beta, <double*>c.data, &ldc)
-
-
-cdef inline void gemv(
-    double alpha, Matrix a, void* x, int x_stride, double beta, void* y, int y_stride
-) noexcept nogil:
-    """y = alpha a x + beta y."""
-    cdef char op = b"N" if a.transposed else b"T"
-    cdef int m = a.rows if a.transposed else a.columns, n = a.columns if a.transposed else a.rows
-    cdef int lda = a.stride
-    cdef float alpha32 = alpha, beta32 = beta
-    if a.type == FLOAT32:
-        sgemv(&op, &m, &n, &alpha32, <float*>a.data, &lda, <float*>x, &x_stride, &beta32,
-              <float*>y, &y_stride)
-    else:
-        dgemv(&op, &m, &n, &alpha, <double*>a.data, &lda, <double*>x, &x_stride, &beta,
-              <double*>y, &y_stride)
-
-
-cdef inline void syrk(Matrix a, double beta, Matrix c) noexcept nogil:
-    """The upper triangle of c = a aᵀ + beta c."""
-    cdef char op = b"N" if a.transposed else b"T"
-    cdef int n = a.rows, k = a.columns, lda = a.stride, ldc = c.stride
-    cdef double one = 1
-    cdef float one32 = 1, beta32 = beta
-    if c.type == FLOAT32:
-        ssyrk("L", &op, &n, &k, &one32, <float*>a.data, &lda, &beta32, <float*>c.data, &ldc)
-    else:
-        dsyrk("L", &op, &n, &k, &one, <double*>a.data, &lda, &beta, <double*>c.data, &ldc)

@@ -8,7 +8,7 @@ from facecore._kernels.symmetric import add_float_product
 
 from libc.math cimport sqrt
 
-from facecore._kernels.blas cimport gemv
+from facecore._kernels.blas cimport blas, load_blas
 from facecore._kernels.matrix cimport Matrix, block, transpose, view
 from facecore._kernels.pool cimport Job
 
@@ -43,7 +43,7 @@ cdef class Panel(Job):
             for i in range(pivot, size):
                 row[i] = self.negated[pivot, i]
             if self.rank > first:
-                gemv(1, transpose(block(self.factor_view, first, self.rank - first, 0, size)),
+                blas().gemv(1, transpose(block(self.factor_view, first, self.rank - first, 0, size)),
                      &self.factor[first, pivot], size, 1, row, 1)
             for i in range(self.rank):
                 row[self.pivots[i]] = 0
@@ -69,6 +69,7 @@ def pivoted_cholesky(matrix, double floor, Py_ssize_t max_rank):
     job.factor = factor = np.empty((min(size, max_rank), size))
     job.pivots = pivots = np.empty(len(factor), np.intp)
     job.factor_view = view(factor)
+    load_blas()
     while True:
         first = job.rank
         job.run(1, 1, size > 2000)

@@ -9,7 +9,7 @@ import numpy as np
 from libc.stdint cimport int8_t
 from libc.string cimport memset
 
-from facecore._kernels.blas cimport may_thread
+from facecore._kernels.blas cimport load_blas, may_thread
 from facecore._kernels.dispatch cimport FLOAT64, STEP_BYTES, KernelFunction, Right, active_loops
 from facecore._kernels.gemm cimport group_bytes, groups_for, multiply_packed
 from facecore._kernels.kernel_matrix cimport Kernel, Samples, SampleSet, kernel_block, subset
@@ -131,5 +131,6 @@ def decide(Kernel kernel, SampleSet probes, SampleSet support, starts, coefficie
         job.pair_values = result = np.empty((count, len(intercepts)))
     else:
         job.votes, job.margins = result = np.empty((2, count, classes))
+    load_blas()
     job.run(ceil_div(count, job.chunk), workers, may_thread(operations / 2))
     return result

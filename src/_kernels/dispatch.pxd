@@ -113,6 +113,8 @@ cdef extern from "simd/loops.h" nogil:
                             char*, ptrdiff_t) nogil
         void (*multiply_floats)(ElementType, const Left*, const Right*, ptrdiff_t,
                                 const Target*) nogil
+        void (*multiply_vector)(ElementType, const void*, ptrdiff_t, ptrdiff_t, ptrdiff_t,
+                                const void*, const Target*) nogil
         void (*multiply_strip)(const double*, ptrdiff_t, ptrdiff_t, ptrdiff_t, const double*,
                                double*) nogil
         void (*bisect)(const Tridiagonal*, ptrdiff_t, double*) nogil

@@ -1,9 +1,9 @@
 """One thread's float product: by BLAS, or by the register tile where that packs less."""
 from libc.stdint cimport int8_t, uint8_t
 
-from facecore._kernels.blas cimport blas_gemm
+from facecore._kernels.blas cimport blas
 from facecore._kernels.dispatch cimport FETCHED_STEPS, Left, Target, active_loops
-from facecore._kernels.matrix cimport block, stored_row
+from facecore._kernels.matrix cimport block, stored_row, transpose
 from facecore._kernels.pool cimport even_block
 
 
@@ -24,21 +24,40 @@ cdef enum:
 
 
 cdef void gemm(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept nogil:
-    """c = alpha a b, plus c if `keep`, for a `c` that is not transposed."""
+    """c = alpha a b, plus c if `keep`, for a `c` that is not transposed.
+
+    A product with one row or one column never calls BLAS.
+    """
     cdef Py_ssize_t lanes = STEP_BYTES // item_size(c.type), whole = b.columns // lanes * lanes
-    if 1 < a.rows <= FEW_ROWS and not b.transposed and b.rows and whole:
+    if a.rows == 1 and is_contiguous_row(a) and b.transposed:
+        multiply_vector(alpha, transpose(b), a, keep, c.data, 1)
+    elif b.columns == 1 and is_contiguous_row(transpose(b)) and not a.transposed:
+        multiply_vector(alpha, a, b, keep, c.data, c.stride)
+    elif a.rows <= FEW_ROWS and not b.transposed and b.rows and whole:
         multiply_in_place(alpha, a, block(b, 0, b.rows, 0, whole), keep, block(c, 0, c.rows, 0, whole))
         pack_and_multiply(alpha, a, block(b, 0, b.rows, whole, lanes), keep,
                           block(c, 0, c.rows, whole, lanes))
-    elif prefers_tile() and a.rows > FEW_ROWS and b.rows and b.columns > 1:
+    elif b.rows and (min(a.rows, b.columns) == 1 or prefers_tile() and a.rows > FEW_ROWS):
         pack_and_multiply(alpha, a, b, keep, c)
     else:
-        blas_gemm(alpha, a, b, keep, c)
+        blas().gemm(alpha, a, b, keep, c)
+
+
+cdef inline bint is_contiguous_row(Matrix row) noexcept nogil:
+    return not row.transposed or row.stride == 1
+
+
+cdef inline void multiply_vector(double alpha, Matrix rows, Matrix vector, bint keep, char* out,
+                                 Py_ssize_t out_stride) noexcept nogil:
+    cdef Target target = Target(out, out_stride, 1, alpha, keep)
+    active_loops().multiply_vector(rows.type, rows.data, rows.stride, rows.rows, rows.columns,
+                                   vector.data, &target)
 
 
 cdef void multiply_in_place(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept nogil:
     """A few rows of `b` at a time, while the tile fetches the next few."""
-    cdef Py_ssize_t item = item_size(c.type), strip = STRIP_BYTES // item, start = 0, column
+    cdef Py_ssize_t item = item_size(c.type), start = 0, column
+    cdef Py_ssize_t strip = STRIP_BYTES // item if a.rows > 2 else b.columns
     cdef Right right = Right(NULL, 0, STEP_BYTES, b.stride * item)
     cdef Matrix left, out
     while start < b.rows:

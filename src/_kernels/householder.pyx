@@ -9,7 +9,7 @@ import numpy as np
 from libc.math cimport sqrt
 from libc.string cimport memcpy, memset
 
-from facecore._kernels.blas cimport axpy, blas_gemm, dlarfg, dot, gemv
+from facecore._kernels.blas cimport blas, load_blas
 from facecore._kernels.dispatch cimport EIGEN_PADDING, FLOAT64, active_loops
 from facecore._kernels.gemm cimport gemm
 from facecore._kernels.matrix cimport (
@@ -65,6 +65,7 @@ cdef class Reduction(Job):
         self.partials = block(whole, padded + 4 * PANEL, workers, 0, padded)
         self.diagonal, self.beside, self.factors = np.zeros((3, self.size))
         cdef double[::1] diagonal = self.diagonal, beside = self.beside
+        load_blas()
         self.begin(workers)
         with nogil:
             self.reduce(source, &diagonal[0], &beside[0])
@@ -88,16 +89,16 @@ cdef class Reduction(Job):
     cdef void reflect(self, double* diagonal, double* beside) noexcept nogil:
         cdef Py_ssize_t i = self.step, waiting = 2 * (i % PANEL), part
         cdef Py_ssize_t padded = self.matrix.columns, top = i - i % PANEL
-        cdef int length = self.size - i - 1, one = 1
+        cdef int length = self.size - i - 1
         cdef double* v = row_of(self.matrix, i)
         cdef double* w = row_of(self.panel, waiting + 1)
         if waiting:
-            gemv(-1, transpose(block(self.crossed, 0, waiting, i, padded)),
+            blas().gemv(-1, transpose(block(self.crossed, 0, waiting, i, padded)),
                  row_of(self.panel, 0) + i, self.panel.stride, 1, v + i, 1)
         diagonal[i] = v[i]
         if not length:
             return
-        dlarfg(&length, v + i + 1, v + i + 2, &one, &self.factors[i])
+        self.factors[i] = blas().reflector(v + i + 1, length)
         beside[i], v[i + 1] = v[i + 1], 1
         memset(v + max(0, i - 2 * BAND), 0, 8 * (min(i, 2 * BAND) + 1))
         self.spread(False)
@@ -105,8 +106,8 @@ cdef class Reduction(Job):
         # w = t (A v - t (v A v) v / 2)
         memset(w + top, 0, 8 * (padded - top))
         for part in range(self.parts):
-            axpy(self.factors[i], row_of(self.partials, part) + i + 1, w + i + 1, length)
-        axpy(-self.factors[i] / 2 * dot(w + i + 1, v + i + 1, length), v + i + 1, w + i + 1, length)
+            blas().axpy(self.factors[i], row_of(self.partials, part) + i + 1, w + i + 1, length)
+        blas().axpy(-self.factors[i] / 2 * blas().dot(w + i + 1, v + i + 1, length), v + i + 1, w + i + 1, length)
         memcpy(row_of(self.panel, waiting) + top, v + top, 8 * (padded - top))
         memcpy(row_of(self.crossed, waiting + 1) + top, v + top, 8 * (padded - top))
         memcpy(row_of(self.crossed, waiting) + top, w + top, 8 * (padded - top))
@@ -146,8 +147,8 @@ cdef class Reduction(Job):
                                           stop - 8 - strip if i % 2 else first + strip, v, y)
         first, stop = 2 * (i % PANEL) * part // self.parts, 2 * (i % PANEL) * (part + 1) // self.parts
         if first < stop:
-            gemv(1, block(self.panel, first, stop - first, i, padded), v + i, 1, 0, weights, 1)
-            gemv(-1, transpose(block(self.crossed, first, stop - first, i, padded)), weights, 1, 1,
+            blas().gemv(1, block(self.panel, first, stop - first, i, padded), v + i, 1, 0, weights, 1)
+            blas().gemv(-1, transpose(block(self.crossed, first, stop - first, i, padded)), weights, 1, 1,
                  y + i, 1)
 
     cdef void update_part(self, Py_ssize_t part) noexcept nogil:
@@ -230,6 +231,6 @@ cdef class BackTransform(Job):
         gemm(1, v, transpose(z), 0, c)
         for j in range(v.rows - 1, -1, -1):
             t = self.factors[index * self.height + j]
-            blas_gemm(-t, block(overlaps, j, 1, j + 1, v.rows), block(c, j + 1, v.rows, 0, z.rows),
-                      t, block(c, j, 1, 0, z.rows))
+            blas().gemm(-t, block(overlaps, j, 1, j + 1, v.rows), block(c, j + 1, v.rows, 0, z.rows),
+                        t, block(c, j, 1, 0, z.rows))
         gemm(-1, transpose(c), v, 1, z)

@@ -6,7 +6,7 @@ from facecore._kernels.triangle import mirror
 
 from libc.string cimport memset
 
-from facecore._kernels.blas cimport gemv
+from facecore._kernels.blas cimport blas
 from facecore._kernels.dispatch cimport FLOAT32, FLOAT64, LINEAR, POLY, RBF, SIGMOID
 from facecore._kernels.matrix cimport Scratch, dense, slot, view
 from facecore._kernels.pool cimport Job, ceil_div, even_block, workers_for
@@ -150,7 +150,7 @@ cdef class WeightedSum(Job):
             else:
                 values = dense(slot(self.tiles, worker), FLOAT64, sources.count, targets.count)
                 kernel_block(&self.function, sources, targets, values)
-                gemv(1, transpose(values), <void*>&self.weights[first], 1, 1,
+                blas().gemv(1, transpose(values), <void*>&self.weights[first], 1, 1,
                      &self.out[task * self.tile], 1)
             first += TILE
 

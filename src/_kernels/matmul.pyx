@@ -3,7 +3,7 @@ import numpy as np
 
 from libc.string cimport memcpy
 
-from facecore._kernels.blas cimport may_thread
+from facecore._kernels.blas cimport load_blas, may_thread
 from facecore._kernels.dispatch cimport FLOAT32, FLOAT64, STEP_BYTES, ElementType, Right
 from facecore._kernels.gemm cimport gemm, group_bytes, groups_for, multiply_packed, pack_right
 from facecore._kernels.matrix cimport (
@@ -103,8 +103,11 @@ cdef class Product(Job):
         self.plan(workers, type)
         out = np.empty((self.parts * m, n), numpy_type(type))
         self.out = view(out)
+        cdef bint uses_blas = not self.is_thin and min(m, n) > 1
+        if uses_blas:
+            load_blas()
         self.run(self.row_tiles * self.column_tiles * self.parts, workers,
-                 not self.is_thin and may_thread(<double>m * n * depth))
+                 uses_blas and may_thread(<double>m * n * depth))
         return out if self.parts == 1 else out.reshape(self.parts, m, n).sum(axis=0)
 
 

@@ -10,7 +10,7 @@ project an image, and because OpenMP runtimes do not survive a fork.
 import os
 import threading
 
-from facecore._kernels.blas_threads import blas_libraries, limit_blas, limit_this_worker
+from facecore._kernels.blas_threads import limit_blas, limit_this_worker
 
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.pythread cimport (
@@ -21,6 +21,8 @@ from cpython.pythread cimport (
     PyThread_type_lock,
 )
 from cpython.time cimport monotonic
+
+from facecore._kernels.blas cimport blas, load_blas
 
 
 cdef extern from * nogil:
@@ -69,6 +71,7 @@ cdef class Job:
     cdef int run(self, Py_ssize_t tasks, int workers, bint uses_blas=False) except -1:
         """Do tasks 0 .. tasks - 1 on at most `workers` threads, without the GIL."""
         if uses_blas:
+            load_blas()
             with limit_blas(1):
                 return self.run(tasks, workers)
         self.begin(min(workers, tasks))
@@ -158,10 +161,15 @@ cdef void share(Job job) noexcept nogil:
 cdef void serve(int worker) noexcept nogil:
     cdef Py_ssize_t seen
     cdef double patience = 0
+    cdef bint is_limited = False
     while True:
         seen = load(&pool.epoch)
         fetch_add(&pool.inside, 1)
         if load(&pool.is_open) and worker < (<Job>pool.job).workers:
+            if not is_limited and blas() != NULL:
+                with gil:
+                    limit_this_worker()
+                is_limited = True
             (<Job>pool.job).drain(worker)
             patience = monotonic() + SPIN_TIME
         fetch_add(&pool.inside, -1)
@@ -175,7 +183,6 @@ cdef void serve(int worker) noexcept nogil:
 
 
 def _serve(int worker):
-    limit_this_worker()
     with nogil:
         serve(worker)
 
@@ -183,7 +190,6 @@ def _serve(int worker):
 cdef int start_workers(int count) except -1:
     cdef int worker
     while pool.started < count:
-        blas_libraries()  # found here, so that no new thread is in the loader when a fork comes
         worker = pool.started
         pool.asleep[worker] = 0
         pool.alarms[worker] = PyThread_allocate_lock()
@@ -226,12 +232,12 @@ cdef class Mapping(Job):
             _this_thread.job = outer
 
 
-def parallel_map(function, items):
+def parallel_map(function, items, *, bint uses_blas=True):
     """`[function(item) for item in items]` on the pool, for functions that release the GIL."""
     cdef Mapping job = Mapping()
     job.function, job.items, job.failures = function, list(items), {}
     job.results = [None] * len(job.items)
-    job.run(len(job.items), thread_count, True)
+    job.run(len(job.items), thread_count, uses_blas)
     if job.failures:
         raise job.failures[min(job.failures)]
     return job.results

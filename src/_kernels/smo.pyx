@@ -10,7 +10,7 @@ than one that can fall. The solver sees kernel rows, never features or classes.
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, NAN, fabs, isfinite
 
-from facecore._kernels.blas cimport axpy
+from facecore._kernels.blas cimport blas
 from facecore._kernels.dispatch cimport SMO_PADDING, Loops, active_loops
 from facecore._kernels.pool cimport round_up
 
@@ -150,7 +150,7 @@ cdef Py_ssize_t optimise_active(Dual* dual, RowCache* rows, double tolerance,
         change = part.weight[i] - dual.weight[members[i]]
         if change:
             dual.weight[members[i]] = part.weight[i]
-            axpy(-change, row_of(rows, members[i], dual.size, -1), dual.gradient, dual.size)
+            blas().axpy(-change, row_of(rows, members[i], dual.size, -1), dual.gradient, dual.size)
     return outcome.iterations
 
 

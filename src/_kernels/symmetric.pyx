@@ -7,7 +7,7 @@ import numpy as np
 from libc.stdint cimport int8_t, int32_t, uint8_t
 from libc.string cimport memset
 
-from facecore._kernels.blas cimport blas_gemm, syrk
+from facecore._kernels.blas cimport blas
 from facecore._kernels.dispatch cimport (
     FLOAT32,
     FLOAT64,
@@ -294,9 +294,9 @@ cdef class BlasProduct(FloatProduct):
         cdef bint in_place = self.type == FLOAT64
         cdef Matrix target = out if in_place else dense(sums, FLOAT32, out.rows, out.columns)
         if row == column:
-            syrk(left, in_place, target)
+            blas().syrk(left, in_place, target)
         else:
-            blas_gemm(1, left, right, in_place, target)
+            blas().gemm(1, left, right, in_place, target)
         if not in_place:
             add_tile(<float*>sums, out.columns, row == column, out)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from libc.math cimport fabs, sqrt
 
-from facecore._kernels.blas cimport dot, dstedc, gemv
+from facecore._kernels.blas cimport blas, load_blas
 from facecore._kernels.dispatch cimport (
     BISECTION_BATCH,
     EIGEN_PADDING,
@@ -64,7 +64,7 @@ cdef class Vectors(Job):
             work[i] = ((diagonal[i] - value) * vector[i] + beside[i] * vector[i - 1]
                        + beside[i + 1] * vector[i + 1])
         work[last] = (diagonal[last] - value) * vector[last] + beside[last] * vector[last - 1]
-        return sqrt(dot(work, work, last + 1))
+        return sqrt(blas().dot(work, work, last + 1))
 
     cdef bint orthogonalise(self, Py_ssize_t count, double tolerance) noexcept nogil:
         """Gram-Schmidt on each vector's neighbours. Says whether the vectors are then good."""
@@ -91,16 +91,16 @@ cdef class Vectors(Job):
             if pairs_left < 0 or self.should_stop(0):
                 return False
             neighbours = dense(&self.rows[first, 0], FLOAT64, index - first, size)
-            gemv(1, neighbours, &self.rows[index, 0], 1, 0, overlaps, 1)
-            if not dot(overlaps, overlaps, index - first) < 1e-4:
+            blas().gemv(1, neighbours, &self.rows[index, 0], 1, 0, overlaps, 1)
+            if not blas().dot(overlaps, overlaps, index - first) < 1e-4:
                 return False
-            gemv(-1, transpose(neighbours), overlaps, 1, 1, &self.rows[index, 0], 1)
+            blas().gemv(-1, transpose(neighbours), overlaps, 1, 1, &self.rows[index, 0], 1)
             normalise(&self.rows[index, 0], size)
         return True
 
 
 cdef void normalise(double* vector, Py_ssize_t size) noexcept nogil:
-    cdef double gain = 1 / sqrt(dot(vector, vector, size)), floor = NEGLIGIBLE / gain
+    cdef double gain = 1 / sqrt(blas().dot(vector, vector, size)), floor = NEGLIGIBLE / gain
     cdef Py_ssize_t i
     for i in range(size):
         vector[i] = 0 if fabs(vector[i]) < floor else vector[i] * gain
@@ -144,8 +144,8 @@ cdef by_divide_and_conquer(diagonal, beside, wanted):
     cdef int[::1] indices = np.empty(index_size, np.intc)
     cdef double[:, ::1] vectors = np.empty((size, size))
     with nogil:
-        dstedc("I", &size, &values[0], &spare[0], &vectors[0, 0], &size, &work[0], &work_size,
-               &indices[0], &index_size, &info)
+        info = blas().divide_and_conquer(size, &values[0], &spare[0], &vectors[0, 0], &work[0],
+                                         work_size, &indices[0], index_size)
     if info:
         raise np.linalg.LinAlgError(f"The eigenvalues did not converge (LAPACK code {info}).")
     descending = values.base[::-1].copy()
@@ -155,6 +155,7 @@ cdef by_divide_and_conquer(diagonal, beside, wanted):
 
 def tridiagonal_eigenpairs(diagonal, beside, wanted, dtype):
     """As `dense_eigenpairs`. beside[i] joins rows i and i + 1, and the last is 0."""
+    load_blas()
     largest_overlap = 1e-9 if dtype == np.float32 else 2e-12
     found = by_bisection(diagonal, beside, wanted, largest_overlap) if len(diagonal) > 16 else None
     values, vectors = found or by_divide_and_conquer(diagonal, beside, wanted)

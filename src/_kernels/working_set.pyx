@@ -9,6 +9,7 @@ import numpy as np
 
 from libc.string cimport memset
 
+from facecore._kernels.blas cimport load_blas
 from facecore._kernels.dispatch cimport (
     FLOAT64,
     SIGMOID,
@@ -75,6 +76,7 @@ cdef class Subproblem(Job):
         self.rows = RowCache(compute_row, <void*>self, &storage[0, 0], len(storage), 0,
                              &slot_of[0], &held_by[0], self.function.type == SIGMOID)
         self.parts = Scratch(self.shrinking, shrinking_bytes(self.dual.size))
+        load_blas()
         self.run(1, 1, not is_filled)
         return padded[:, :count]
 

@@ -9,6 +9,7 @@ import textwrap
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 import threadpoolctl
 
@@ -35,8 +36,35 @@ def run(script, **environment):
 
 
 def test_import_loads_nothing_heavy():
-    heavy = {"matplotlib", "sklearn", "dask", "cv2", "PIL", "pooch", "click", "tqdm"}
+    heavy = {"matplotlib", "sklearn", "dask", "cv2", "PIL", "pooch", "click", "tqdm", "scipy"}
     assert run(f"print(sorted({heavy} & set(sys.modules)))") == "[]"
+
+
+@pytest.mark.parametrize("make", [fc.Recognizer, fc.eigenfaces, fc.lbph])
+def test_naming_one_face_needs_no_scipy(make, tmp_path):
+    faces = fc.make_faces(8, 4)
+    make().fit(faces).save(path := tmp_path / "model.npz")
+    script = f"""
+        match, = fc.load({str(path)!r}).identify(fc.make_faces(8, 4).images[9])
+        print(match.label, "scipy" in sys.modules)
+    """
+    assert run(script) == f"{faces.labels[9]} False"
+
+
+@pytest.mark.parametrize("level", ["", "portable"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "fc.PCA().fit(X).transform(X)",
+        "fc.FLD().fit(X.T, y[:5]).predict(X.T)",
+        "fc.SVC().fit(X, y).predict(X)",
+        "fc.load(path).predict(X)",
+    ],
+)
+def test_blas_is_loaded_by_whichever_call_comes_first(call, level, tmp_path):
+    fc.SVC().fit(np.eye(5), range(5)).save(path := tmp_path / "model.npz")
+    script = f"X, y, path = random.random((12, 5)), np.arange(12) % 2, {str(path)!r}"
+    assert run(f"{script}; print(np.isfinite({call}).all())", FACECORE_SIMD=level) == "True"
 
 
 def test_the_environment_sets_threads_and_instruction_set():

@@ -35,16 +35,6 @@ static void spread_out(const float *values, ptrdiff_t size, float *out) {
     memcpy(out + RUNS * length, values + RUNS * length, 16 * sizeof(float));
 }
 
-INLINE Floats magnitude_floats(Floats values) { return (Floats)((Ints)values & INT32_MAX); }
-
-INLINE Doubles widened(Floats values, int half) {
-    return (Doubles)widen_floats((const float *)&values + half * DOUBLE_LANES);
-}
-
-INLINE float sum_float_lanes(Floats values) {
-    return sum_lanes(widened(values, 0) + widened(values, 1));
-}
-
 /* Stores the codes of `values`, which lie within a byte's range, and returns them as floats. */
 INLINE Floats round_to_codes(Floats values, int8_t *codes) {
     typedef int16_t Halves __attribute__((vector_size(2 * FLOAT_LANES)));

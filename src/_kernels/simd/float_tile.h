@@ -67,6 +67,32 @@ static void NAMED(multiply)(const Left *left, const Right *right, ptrdiff_t step
     }
 }
 
+INLINE void NAMED(dots)(int rows, const Real *values, ptrdiff_t stride, ptrdiff_t size,
+                        const Real *vector, Real *out, const Target *target) {
+    enum { LANES = VECTOR_BYTES / sizeof(Real) };
+    Reals sums[FLOAT_ROWS] = {0};
+    ptrdiff_t i = 0;
+    for (; i + LANES <= size; i += LANES)
+        UNROLL for (int r = 0; r < rows; r++)
+            sums[r] = fma_reals(LOAD(Reals, values + r * stride + i), LOAD(Reals, vector + i), sums[r]);
+    const ptrdiff_t rest = (size - i) * sizeof(Real);
+    const Reals last = (Reals)load_part(vector + i, rest);
+    UNROLL for (int r = 0; r < rows; r++, out += target->stride) {
+        const Reals sum = fma_reals((Reals)load_part(values + r * stride + i, rest), last, sums[r]);
+        *out = target->alpha * sum_reals(sum) + (target->keep ? *out : 0);
+    }
+}
+
+static void NAMED(multiply_vector)(const Real *values, ptrdiff_t stride, ptrdiff_t rows,
+                                   ptrdiff_t size, const Real *vector, const Target *target) {
+    Real *out = target->values;
+    ptrdiff_t row = 0;
+    for (; row + FLOAT_ROWS <= rows; row += FLOAT_ROWS)
+        NAMED(dots)(FLOAT_ROWS, values + row * stride, stride, size, vector, out + row * target->stride, target);
+    for (; row < rows; row++)
+        NAMED(dots)(1, values + row * stride, stride, size, vector, out + row * target->stride, target);
+}
+
 static void NAMED(pack)(const Real *source, ptrdiff_t lane_stride, ptrdiff_t depth_stride,
                         ptrdiff_t lanes, ptrdiff_t depth, char *out, ptrdiff_t group_stride) {
     enum { LANES = STEP_BYTES / sizeof(Real), SQUARE = 16 / sizeof(Real) };
@@ -94,5 +120,6 @@ static void NAMED(pack)(const Real *source, ptrdiff_t lane_stride, ptrdiff_t dep
 #undef Real
 #undef Reals
 #undef fma_reals
+#undef sum_reals
 #undef transpose_square
 #undef NAMED

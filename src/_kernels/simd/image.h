@@ -54,7 +54,7 @@ INLINE Floats exp_floats(Floats x) {
 
 static void power(const float *source, ptrdiff_t size, float exponent, float *out) {
     for (ptrdiff_t i = 0; i < size; i += FLOAT_LANES) {
-        Floats x = (Floats)(LOAD(Ints, source + i) & INT32_MAX);
+        Floats x = magnitude_floats(LOAD(Floats, source + i));
         STORE(out + i, choose_floats(x > 0, exp_floats(exponent * log_floats(x)), splat_float(0)));
     }
 }

@@ -16,6 +16,7 @@ enum { FLOAT_ROWS = VECTOR_BYTES == 64 ? 8 : VECTOR_BYTES == 32 ? 4 : 2 };
 #define Real float
 #define Reals Floats
 #define fma_reals fma_floats
+#define sum_reals sum_float_lanes
 #define transpose_square transpose_words
 #define NAMED(name) name##_singles
 #include "float_tile.h"
@@ -23,6 +24,7 @@ enum { FLOAT_ROWS = VECTOR_BYTES == 64 ? 8 : VECTOR_BYTES == 32 ? 4 : 2 };
 #define Real double
 #define Reals Doubles
 #define fma_reals fma_doubles
+#define sum_reals sum_lanes
 #define transpose_square transpose_doubles
 #define NAMED(name) name##_doubles
 #include "float_tile.h"
@@ -37,6 +39,12 @@ static void pack_floats(ElementType type, const void *source, ptrdiff_t lane_str
 static void multiply_floats(ElementType type, const Left *left, const Right *right, ptrdiff_t steps,
                             const Target *target) {
     (type == FLOAT32 ? multiply_singles : multiply_doubles)(left, right, steps, target);
+}
+
+static void multiply_vector(ElementType type, const void *values, ptrdiff_t stride, ptrdiff_t rows,
+                            ptrdiff_t size, const void *vector, const Target *target) {
+    if (type == FLOAT32) multiply_vector_singles(values, stride, rows, size, vector, target);
+    else multiply_vector_doubles(values, stride, rows, size, vector, target);
 }
 
 #define PASTE(a, b) a##b
@@ -64,6 +72,7 @@ const Loops TABLE(LEVEL) = {
     .peak = peak,
     .pack_floats = pack_floats,
     .multiply_floats = multiply_floats,
+    .multiply_vector = multiply_vector,
     .multiply_strip = multiply_strip,
     .bisect = bisect,
     .twisted_vectors = twisted_vectors,

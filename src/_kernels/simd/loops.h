@@ -133,6 +133,9 @@ typedef struct {
                         ptrdiff_t group_stride);
     void (*multiply_floats)(ElementType type, const Left *left, const Right *right, ptrdiff_t steps,
                             const Target *target);
+    /* The product of plain rows with one vector, as a column of `target`. */
+    void (*multiply_vector)(ElementType type, const void *values, ptrdiff_t stride, ptrdiff_t rows,
+                            ptrdiff_t size, const void *vector, const Target *target);
 
     /* y += the part of (matrix u) that comes from the EIGEN_PADDING rows from `strip` and their
      * mirror image. Only the upper triangle is read, with whole 8 x 8 tiles on the diagonal. `size`

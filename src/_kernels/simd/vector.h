@@ -104,3 +104,13 @@ INLINE unsigned lanes_not_above(Floats a, Floats b) {
     return bits[0] | bits[1] | bits[2] | bits[3];
 }
 #endif
+
+INLINE Floats magnitude_floats(Floats values) { return (Floats)((Ints)values & INT32_MAX); }
+
+INLINE Doubles widened(Floats values, int half) {
+    return (Doubles)widen_floats((const float *)&values + half * DOUBLE_LANES);
+}
+
+INLINE float sum_float_lanes(Floats values) {
+    return sum_lanes(widened(values, 0) + widened(values, 1));
+}

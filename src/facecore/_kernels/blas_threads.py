@@ -9,8 +9,6 @@ import threading
 from functools import cache
 from typing import Any
 
-import scipy.linalg  # noqa: F401  (loads the BLAS that is to be limited)
-from threadpoolctl import ThreadpoolController
 
 _lock = threading.RLock()
 _users: set["limit_blas"] = set()
@@ -20,6 +18,9 @@ _original: dict[Any, int] = {}
 @cache
 def blas_libraries() -> list[Any]:
     """threadpoolctl's controllers. Finding them takes half a millisecond, so it is done once."""
+    import scipy.linalg  # noqa: F401  (loads the BLAS that is to be limited)
+    from threadpoolctl import ThreadpoolController
+
     return ThreadpoolController().select(user_api="blas").lib_controllers
 
 

@@ -72,7 +72,7 @@ class Reader:
                 start = perf_counter()
                 store(done)
                 done, slow = done + 1, (slow + 1) * (perf_counter() - start > _THREADED_SECONDS)
-            parallel_map(store, range(done, len(pictures)))
+            parallel_map(store, range(done, len(pictures)), uses_blas=False)
         if failures:
             images = np.delete(images, list(failures), axis=0)
         return images, dict(sorted(failures.items()))

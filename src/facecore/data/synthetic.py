@@ -45,7 +45,7 @@ def make_faces(
         advance(len(rows))
 
     with progress(len(images), "Drawing", "image") as advance:
-        parallel_map(draw, zip(starts, rng.spawn(len(starts)), strict=True))
+        parallel_map(draw, zip(starts, rng.spawn(len(starts)), strict=True), uses_blas=False)
     labels = [f"s{row // shots + 1}" for row in range(len(images))]
     paths = [f"generated/{label}/{row % shots + 1}" for row, label in enumerate(labels)]
     return Faces(images, np.array(labels), paths)

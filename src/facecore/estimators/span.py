@@ -6,7 +6,6 @@ They are the centred rows after a rotation, so every distance and angle is kept.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from facecore._kernels.blas_threads import limit_blas
 from facecore._kernels.cholesky import pivoted_cholesky
@@ -25,6 +24,8 @@ def factorise(product: Array, max_rank: int) -> tuple[Array, Array]:
 
 
 def solve_upper(factor: Array, pivots: Array, columns: Array, *, transposed: bool = False) -> Array:
+    from scipy.linalg import solve_triangular  # slow to import
+
     with limit_blas(1):
         return solve_triangular(
             factor.take(pivots, axis=1),

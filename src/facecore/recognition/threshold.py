@@ -9,7 +9,7 @@ large gallery needs it.
 
 from dataclasses import dataclass
 from functools import lru_cache
-from math import exp, log
+from math import exp, log, sinh, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,10 +35,20 @@ class Tail(NamedTuple):
     decay: float  # and their mean distance from it
 
     def quantile(self, chance: float, freedom: int) -> float:
-        from scipy.special import stdtrit  # slow to import
-
-        normal = self.median + self.spread * float(stdtrit(freedom, _LOOK_ALIKE_MARGIN * chance))
+        normal = self.median + self.spread * student_quantile(_LOOK_ALIKE_MARGIN * chance, freedom)
         return min(normal, self.anchor + self.decay * log(chance / self.anchor_share))
+
+
+def student_quantile(chance: float, freedom: int) -> float:
+    """For a chance under a half. Importing SciPy's would double the time of `facecore identify`.
+
+    With t = sqrt(freedom) sinh(u), the density of u is proportional to cosh(u) ** -freedom.
+    """
+    depth = -log(max(chance, 1e-200))
+    u = np.linspace(np.arccosh(exp((depth + 20) / freedom)), 0, 8193)
+    density = np.cosh(u) ** -freedom
+    tails = np.cumsum(density[:-2:2] + 4 * density[1::2] + density[2::2])  # Simpson's rule
+    return -sqrt(freedom) * sinh(np.interp(-depth, np.log(tails / (2 * tails[-1])), u[2::2]))
 
 
 def fit_tail(distances: Array, people: int, is_cosine: bool) -> Tail | None:

@@ -1,0 +1,18 @@
+"""BLAS, loaded when first needed: importing SciPy takes longer than naming a face does."""
+from facecore._kernels.blas_threads import blas_libraries
+
+cdef const Routines* routines = NULL
+
+
+cdef int load_blas() except -1:
+    global routines
+    if routines == NULL:
+        from facecore._kernels.scipy_blas import ADDRESS
+        blas_libraries()  # found here, so that no worker is in the loader when a fork comes
+        routines = <const Routines*><size_t>ADDRESS
+    return 0
+
+
+cdef const Routines* blas() noexcept nogil:
+    """NULL before `load_blas`."""
+    return routines
