@@ -11,7 +11,7 @@ from libc.string cimport memset
 
 from facecore._kernels.blas cimport load_blas, may_thread
 from facecore._kernels.dispatch cimport FLOAT64, STEP_BYTES, KernelFunction, Right, active_loops
-from facecore._kernels.gemm cimport group_bytes, groups_for, multiply_packed
+from facecore._kernels.gemm cimport gemm, group_bytes, groups_for, multiply_packed
 from facecore._kernels.kernel_matrix cimport Kernel, Samples, SampleSet, kernel_block, subset
 from facecore._kernels.matrix cimport Matrix, Scratch, block, dense, slot, view
 from facecore._kernels.pool cimport Job, ceil_div, even_block, workers_for
@@ -60,11 +60,18 @@ cdef class Decisions(Job):
                     self.margins[first + probe, label] = tallies[(2 * label + 1) * count + probe]
 
     cdef Right packed_kernel(self, Samples probes, int worker) noexcept nogil:
-        """The kernel values, a lane for each probe and a step for each support vector."""
+        """The kernel values, a lane for each probe and a step for each support vector.
+
+        A single probe's stay a plain vector.
+        """
         cdef Py_ssize_t stride = group_bytes(self.support.count), tile
         cdef char* packed = slot(self.kernel_values, worker)
         cdef Samples support
         cdef Matrix values
+        if probes.count == 1 and self.support.count:
+            kernel_block(&self.function, probes, self.support,
+                         dense(packed, FLOAT64, 1, self.support.count))
+            return Right(<int8_t*>packed, 1, 0, 8)
         for tile in range(ceil_div(self.support.count, TILE)):
             support = subset(self.support, tile * TILE, TILE)
             values = dense(slot(self.tiles, worker), FLOAT64, probes.count, support.count)
@@ -79,13 +86,16 @@ cdef class Decisions(Job):
         cdef Py_ssize_t rows = min(BAND, self.classes - opponents) - (band == opponents)
         cdef Py_ssize_t label, start, size
         cdef Right own = values
+        cdef Matrix weights, out
         for label in range(band, min(band + BAND, self.classes)):
             start, size = self.starts[label], self.starts[label + 1] - self.starts[label]
-            own.words = values.words + start * STEP_BYTES
-            multiply_packed(
-                1, block(self.coefficients, opponents - (band < opponents), rows, start, size), own,
-                False, dense(sums + (label - band) * BAND * count, FLOAT64, rows, count),
-            )
+            own.words = values.words + start * values.step_stride
+            weights = block(self.coefficients, opponents - (band < opponents), rows, start, size)
+            out = dense(sums + (label - band) * BAND * count, FLOAT64, rows, count)
+            if count == 1 and size:
+                gemm(1, weights, dense(own.words, FLOAT64, size, 1), False, out)
+            else:
+                multiply_packed(1, weights, own, False, out)
 
     cdef void decide(self, Py_ssize_t upper, Py_ssize_t lower, const double* forward,
                      const double* backward, Py_ssize_t first, Py_ssize_t count,

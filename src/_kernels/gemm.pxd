@@ -13,6 +13,11 @@ cdef inline bint prefers_tile() noexcept nogil:
     return active_loops().vector_bytes == 64
 
 
+cdef inline bint may_use_blas(Py_ssize_t rows, Py_ssize_t columns) noexcept nogil:
+    """Whether `gemm` may, for a result of this shape or a part of it."""
+    return min(rows, columns) > 1 and not prefers_tile()
+
+
 cdef inline Py_ssize_t group_bytes(Py_ssize_t depth) noexcept nogil:
     """The spare step keeps groups from mapping to the same cache sets."""
     return (depth | 1) * STEP_BYTES

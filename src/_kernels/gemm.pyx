@@ -20,27 +20,31 @@ cdef extern from * nogil:
 cdef enum:
     DEEPEST = 384
     STRIP_BYTES = 3 * STEP_BYTES
+    FEW_VECTORS = 4
     FEW_ROWS = 32  # which do not repay packing the right side
 
 
 cdef void gemm(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept nogil:
     """c = alpha a b, plus c if `keep`, for a `c` that is not transposed.
 
-    A product with one row or one column never calls BLAS.
+    `b` must have rows.
     """
     cdef Py_ssize_t lanes = STEP_BYTES // item_size(c.type), whole = b.columns // lanes * lanes
-    if a.rows == 1 and is_contiguous_row(a) and b.transposed:
-        multiply_vector(alpha, transpose(b), a, keep, c.data, 1)
+    cdef Py_ssize_t row
+    if a.rows <= FEW_VECTORS and is_contiguous_row(a) and b.transposed:
+        for row in range(a.rows):
+            multiply_vector(alpha, transpose(b), block(a, row, 1, 0, a.columns), keep,
+                            stored_row(c, row), 1)
     elif b.columns == 1 and is_contiguous_row(transpose(b)) and not a.transposed:
         multiply_vector(alpha, a, b, keep, c.data, c.stride)
-    elif a.rows <= FEW_ROWS and not b.transposed and b.rows and whole:
+    elif a.rows <= FEW_ROWS and not b.transposed and whole:
         multiply_in_place(alpha, a, block(b, 0, b.rows, 0, whole), keep, block(c, 0, c.rows, 0, whole))
         pack_and_multiply(alpha, a, block(b, 0, b.rows, whole, lanes), keep,
                           block(c, 0, c.rows, whole, lanes))
-    elif b.rows and (min(a.rows, b.columns) == 1 or prefers_tile() and a.rows > FEW_ROWS):
-        pack_and_multiply(alpha, a, b, keep, c)
-    else:
+    elif may_use_blas(a.rows, b.columns):
         blas().gemm(alpha, a, b, keep, c)
+    else:
+        pack_and_multiply(alpha, a, b, keep, c)
 
 
 cdef inline bint is_contiguous_row(Matrix row) noexcept nogil:

@@ -5,7 +5,14 @@ from libc.string cimport memcpy
 
 from facecore._kernels.blas cimport load_blas, may_thread
 from facecore._kernels.dispatch cimport FLOAT32, FLOAT64, STEP_BYTES, ElementType, Right
-from facecore._kernels.gemm cimport gemm, group_bytes, groups_for, multiply_packed, pack_right
+from facecore._kernels.gemm cimport (
+    gemm,
+    group_bytes,
+    groups_for,
+    may_use_blas,
+    multiply_packed,
+    pack_right,
+)
 from facecore._kernels.matrix cimport (
     Matrix,
     Scratch,
@@ -103,7 +110,7 @@ cdef class Product(Job):
         self.plan(workers, type)
         out = np.empty((self.parts * m, n), numpy_type(type))
         self.out = view(out)
-        cdef bint uses_blas = not self.is_thin and min(m, n) > 1
+        cdef bint uses_blas = not self.is_thin and may_use_blas(m, n)
         if uses_blas:
             load_blas()
         self.run(self.row_tiles * self.column_tiles * self.parts, workers,

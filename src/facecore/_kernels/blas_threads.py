@@ -9,7 +9,6 @@ import threading
 from functools import cache
 from typing import Any
 
-
 _lock = threading.RLock()
 _users: set["limit_blas"] = set()
 _original: dict[Any, int] = {}

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from facecore.core import model_file
 from facecore.core.errors import NotFittedError, shared_with_sklearn
 from facecore.core.labels import as_labels, same
-from facecore.core.validation import Array, as_numbers, check_finite, check_shape, native
+from facecore.core.validation import Array, as_numbers, check_finite, check_shape, flattened, native
 
 
 class Estimator:
@@ -90,6 +90,11 @@ class Estimator:
         vars(self).update(fitted | derived)
         return self
 
+    def _fitted_copy(self, **changes: Any) -> Self:
+        """A model with this one's fitted arrays, but for `changes`."""
+        fitted = {name: getattr(self, name) for name in self._saved} | changes
+        return self.__sklearn_clone__()._adopt(self.input_shape_, **fitted)
+
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
         """The attributes that follow from the saved ones, which may come from a damaged file."""
         return {}
@@ -121,7 +126,7 @@ class Estimator:
         """Input to a fitted model as rows, in any type and layout."""
         array = as_numbers(X)
         self._check_input(array.shape)
-        return array if array.ndim == 2 else array.reshape(len(array), -1)
+        return flattened(array)
 
     def _rows(self, X: ArrayLike) -> Array:
         return check_finite(native(self._matrix(X)))
@@ -171,7 +176,7 @@ def training_rows(X: ArrayLike) -> tuple[Array, tuple[int, ...]]:
     """`X` as native, finite rows, and the shape of one sample."""
     array = as_numbers(X)
     check_shape(array.shape)
-    return check_finite(native(array).reshape(len(array), -1)), array.shape[1:]
+    return check_finite(flattened(native(array))), array.shape[1:]
 
 
 def clone(value: Any) -> Any:

@@ -43,6 +43,10 @@ def as_matrix(X: ArrayLike) -> Array:
     """`X` as one row a sample, in whatever type and layout it has."""
     array = as_numbers(X)
     check_shape(array.shape)
+    return flattened(array)
+
+
+def flattened(array: Array) -> Array:
     return array if array.ndim == 2 else array.reshape(len(array), -1)
 
 

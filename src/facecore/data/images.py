@@ -49,5 +49,9 @@ def resize_images(images: ArrayLike, size: Size) -> NDArray[Any]:
     if array.shape[1:] == size:
         return array
     resized = np.empty((len(array), *size), array.dtype)
-    parallel_map(lambda i: np.copyto(resized[i], resize_image(array[i], size)), range(len(array)), uses_blas=False)
+    parallel_map(
+        lambda i: np.copyto(resized[i], resize_image(array[i], size)),
+        range(len(array)),
+        uses_blas=False,
+    )
     return resized

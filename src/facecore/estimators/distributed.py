@@ -74,9 +74,7 @@ def transform(model: Any, X: Any) -> Any:
 
     array = known_rows(X)
     model._check_input(array.shape)
-    # A snapshot of the fit: the result is lazy, and the model may be fitted again meanwhile.
-    fitted = {name: getattr(model, name) for name in model._saved}
-    snapshot = model.__sklearn_clone__()._adopt(model.input_shape_, **fitted)
+    snapshot = model._fitted_copy()  # the result is lazy, and the model may be fitted again
     matrix, dtype = array.reshape(len(array), -1), result_type(array.dtype)
     return matrix.map_blocks(
         lambda block, model: model.transform(block),

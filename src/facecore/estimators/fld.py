@@ -114,9 +114,8 @@ class FLD(Projection, Classifier):
     def without(self, label: Any) -> "FLD":
         """A copy with the same axes that holds neither the name nor the mean of `label`."""
         kept = ~same(self.classes_, as_labels([label], 1))
-        fitted = {name: getattr(self, name) for name in self._saved}
-        fitted |= {name: fitted[name][kept] for name in ("classes_", "priors_", "centroids_")}
-        return self.__sklearn_clone__()._adopt(self.input_shape_, **fitted)
+        by_class = ("classes_", "priors_", "centroids_")
+        return self._fitted_copy(**{name: getattr(self, name)[kept] for name in by_class})
 
     @property
     def direction_(self) -> Array:

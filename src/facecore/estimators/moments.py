@@ -1,6 +1,7 @@
 """Count, mean and scatter: all that PCA needs of its rows, in a form that merges exactly."""
 
 from dataclasses import dataclass
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,17 @@ from facecore.core.validation import Array, check_result, native_blocks
 
 def checked_mean(rows: Array) -> Array:
     return check_result(column_means(rows)[None], rows)[0]
+
+
+def join_means(
+    count: int, mean: Array, other_count: int, other_mean: Array
+) -> tuple[int, Array, Array]:
+    """The count and mean of two sets of rows, and a vector g.
+
+    The sum of their scatters, each about its own mean, lacks only g gᵀ.
+    """
+    total, shift = count + other_count, other_mean - mean
+    return total, mean + shift * (other_count / total), shift * sqrt(count * other_count / total)
 
 
 @dataclass(frozen=True)
@@ -39,11 +51,10 @@ class Moments:
         return self._joined(other.count, other.mean, self.scatter + other.scatter)
 
     def _joined(self, count: int, mean: Array, summed_scatter: Array) -> "Moments":
-        """Two scatters about their own means lack only the scatter of those means."""
-        total, shift = self.count + count, mean - self.mean
+        total, joint_mean, gap = join_means(self.count, self.mean, count, mean)
         if self.count:
-            add_outer_products(summed_scatter, [shift * (self.count * count / total)], [shift])
-        return Moments(total, self.mean + shift * (count / total), summed_scatter)
+            add_outer_products(summed_scatter, [gap], [gap])
+        return Moments(total, joint_mean, summed_scatter)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from facecore._kernels.matrix import Centered
 from facecore._kernels.project import Projector, combine_rows
 from facecore.core.limits import WORKING_MATRIX_BYTES, check_matrix_fits, fits_in_memory
 from facecore.core.validation import LARGEST_VALUE, Array, native, native_blocks
-from facecore.estimators.moments import Moments, checked_mean
+from facecore.estimators.moments import Moments, checked_mean, join_means
 from facecore.estimators.spectrum import Request, Spectrum, check_variance
 
 # Processor cycles for one value: in the product, for each of its rows; in a pass over the data,
@@ -76,11 +76,8 @@ class Spread:
         return self.trace / self.count
 
     def merge(self, other: "Spread") -> "Spread":
-        count, shift = self.count + other.count, other.mean - self.mean
-        between = float(np.square(shift).sum()) * self.count * other.count / count
-        return Spread(
-            count, self.mean + shift * (other.count / count), self.trace + other.trace + between
-        )
+        count, mean, gap = join_means(self.count, self.mean, other.count, other.mean)
+        return Spread(count, mean, self.trace + other.trace + float(np.square(gap).sum()))
 
 
 def from_rows(matrix: Array, request: Request) -> PrincipalAxes:
