@@ -4,7 +4,7 @@ LAPACK's dpstrf does the same in one call that cannot be interrupted; this updat
 """
 import numpy as np
 
-from facecore._kernels.symmetric import add_float_product
+from facecore._kernels.float_square import add_float_product
 
 from libc.math cimport sqrt
 
@@ -30,6 +30,7 @@ cdef class Panel(Job):
         cdef double* diagonal = &self.diagonal[0]
         cdef double* row
         cdef double gain
+        cdef Matrix earlier
         while self.rank < min(first + PANEL, self.factor.shape[0]):
             pivot = 0
             for i in range(size):
@@ -43,8 +44,8 @@ cdef class Panel(Job):
             for i in range(pivot, size):
                 row[i] = self.negated[pivot, i]
             if self.rank > first:
-                blas().gemv(1, transpose(block(self.factor_view, first, self.rank - first, 0, size)),
-                     &self.factor[first, pivot], size, 1, row, 1)
+                earlier = block(self.factor_view, first, self.rank - first, 0, size)
+                blas().gemv(1, transpose(earlier), &self.factor[first, pivot], size, 1, row, 1)
             for i in range(self.rank):
                 row[self.pivots[i]] = 0
             row[pivot] = -diagonal[pivot]

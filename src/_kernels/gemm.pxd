@@ -8,6 +8,14 @@ cdef Right pack_right(Matrix b, char* memory) noexcept nogil
 cdef void multiply_packed(double alpha, Matrix a, Right b, bint keep, Matrix c) noexcept nogil
 
 
+cdef inline void pack(Matrix m, char* groups, Py_ssize_t group_stride) noexcept nogil:
+    """A lane for each row of `m`."""
+    active_loops().pack_floats(
+        m.type, m.data, 1 if m.transposed else m.stride, m.stride if m.transposed else 1, m.rows,
+        m.columns, groups, group_stride,
+    )
+
+
 cdef inline bint prefers_tile() noexcept nogil:
     """OpenBLAS reaches the peak of narrower vectors, but its AVX-512 dgemm only three quarters."""
     return active_loops().vector_bytes == 64
@@ -19,7 +27,7 @@ cdef inline bint may_use_blas(Py_ssize_t rows, Py_ssize_t columns) noexcept nogi
 
 
 cdef inline Py_ssize_t group_bytes(Py_ssize_t depth) noexcept nogil:
-    """The spare step keeps groups from mapping to the same cache sets."""
+    """An odd count of steps keeps groups from mapping to the same cache sets."""
     return (depth | 1) * STEP_BYTES
 
 

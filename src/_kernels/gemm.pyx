@@ -38,7 +38,8 @@ cdef void gemm(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept n
     elif b.columns == 1 and is_contiguous_row(transpose(b)) and not a.transposed:
         multiply_vector(alpha, a, b, keep, c.data, c.stride)
     elif a.rows <= FEW_ROWS and not b.transposed and whole:
-        multiply_in_place(alpha, a, block(b, 0, b.rows, 0, whole), keep, block(c, 0, c.rows, 0, whole))
+        multiply_in_place(alpha, a, block(b, 0, b.rows, 0, whole), keep,
+                          block(c, 0, c.rows, 0, whole))
         pack_and_multiply(alpha, a, block(b, 0, b.rows, whole, lanes), keep,
                           block(c, 0, c.rows, whole, lanes))
     elif may_use_blas(a.rows, b.columns):
@@ -93,10 +94,7 @@ cdef void pack_and_multiply(double alpha, Matrix a, Matrix b, bint keep, Matrix 
 
 
 cdef Right pack_right(Matrix b, char* memory) noexcept nogil:
-    active_loops().pack_floats(
-        b.type, b.data, b.stride if b.transposed else 1, 1 if b.transposed else b.stride,
-        b.columns, b.rows, memory, group_bytes(b.rows),
-    )
+    pack(transpose(b), memory, group_bytes(b.rows))
     return Right(<int8_t*>memory, groups_for(b.columns, item_size(b.type)), group_bytes(b.rows),
                  STEP_BYTES)
 

@@ -6,10 +6,11 @@ for the last, fractional step.
 """
 import numpy as np
 
+from facecore._kernels.byte_square import add_byte_product, has_byte_product
 from facecore._kernels.center import as_bytes, row_sums
+from facecore._kernels.float_square import add_float_product
 from facecore._kernels.matmul import matmul
 from facecore._kernels.matrix import Centered
-from facecore._kernels.symmetric import add_byte_product, add_float_product, has_byte_product
 from facecore._kernels.triangle import add_outer_products
 
 # Below this size the product costs too little to be worth looking for whole numbers.

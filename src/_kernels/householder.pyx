@@ -1,8 +1,8 @@
 """Householder reduction to tridiagonal form, and the way back, on the pool.
 
-Step i reflects by I - t v vᵀ, which changes the rest of the matrix by -(v wᵀ + w vᵀ). As in LAPACK's
-dsytrd those changes wait for a panel of steps, and are then one product. LAPACK's own would need
-BLAS threads, which go on spinning through the stages that follow.
+Step i reflects by I - t v vᵀ, which changes the rest of the matrix by -(v wᵀ + w vᵀ). As in
+LAPACK's dsytrd those changes wait for a panel of steps, and are then one product. dsytrd itself
+would need BLAS threads, which go on spinning through the stages that follow.
 """
 import numpy as np
 
@@ -94,7 +94,7 @@ cdef class Reduction(Job):
         cdef double* w = row_of(self.panel, waiting + 1)
         if waiting:
             blas().gemv(-1, transpose(block(self.crossed, 0, waiting, i, padded)),
-                 row_of(self.panel, 0) + i, self.panel.stride, 1, v + i, 1)
+                        row_of(self.panel, 0) + i, self.panel.stride, 1, v + i, 1)
         diagonal[i] = v[i]
         if not length:
             return
@@ -107,7 +107,8 @@ cdef class Reduction(Job):
         memset(w + top, 0, 8 * (padded - top))
         for part in range(self.parts):
             blas().axpy(self.factors[i], row_of(self.partials, part) + i + 1, w + i + 1, length)
-        blas().axpy(-self.factors[i] / 2 * blas().dot(w + i + 1, v + i + 1, length), v + i + 1, w + i + 1, length)
+        cdef double along = blas().dot(w + i + 1, v + i + 1, length)
+        blas().axpy(-self.factors[i] / 2 * along, v + i + 1, w + i + 1, length)
         memcpy(row_of(self.panel, waiting) + top, v + top, 8 * (padded - top))
         memcpy(row_of(self.crossed, waiting + 1) + top, v + top, 8 * (padded - top))
         memcpy(row_of(self.crossed, waiting) + top, w + top, 8 * (padded - top))
@@ -145,11 +146,12 @@ cdef class Reduction(Job):
         for strip in range(0, stop - first, 8):  # to and fro, to start on what is still cached
             active_loops().multiply_strip(<double*>self.matrix.data, self.matrix.stride, padded,
                                           stop - 8 - strip if i % 2 else first + strip, v, y)
-        first, stop = 2 * (i % PANEL) * part // self.parts, 2 * (i % PANEL) * (part + 1) // self.parts
-        if first < stop:
-            blas().gemv(1, block(self.panel, first, stop - first, i, padded), v + i, 1, 0, weights, 1)
-            blas().gemv(-1, transpose(block(self.crossed, first, stop - first, i, padded)), weights, 1, 1,
-                 y + i, 1)
+        first = 2 * (i % PANEL) * part // self.parts
+        cdef Py_ssize_t rows = 2 * (i % PANEL) * (part + 1) // self.parts - first
+        if rows:
+            blas().gemv(1, block(self.panel, first, rows, i, padded), v + i, 1, 0, weights, 1)
+            blas().gemv(-1, transpose(block(self.crossed, first, rows, i, padded)), weights, 1, 1,
+                        y + i, 1)
 
     cdef void update_part(self, Py_ssize_t part) noexcept nogil:
         cdef Py_ssize_t row = self.first_row(part), stop = self.first_row(part + 1), rows
@@ -231,6 +233,6 @@ cdef class BackTransform(Job):
         gemm(1, v, transpose(z), 0, c)
         for j in range(v.rows - 1, -1, -1):
             t = self.factors[index * self.height + j]
-            blas().gemm(-t, block(overlaps, j, 1, j + 1, v.rows), block(c, j + 1, v.rows, 0, z.rows),
-                        t, block(c, j, 1, 0, z.rows))
+            blas().gemm(-t, block(overlaps, j, 1, j + 1, v.rows),
+                        block(c, j + 1, v.rows, 0, z.rows), t, block(c, j, 1, 0, z.rows))
         gemm(-1, transpose(c), v, 1, z)

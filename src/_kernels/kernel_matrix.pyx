@@ -151,7 +151,7 @@ cdef class WeightedSum(Job):
                 values = dense(slot(self.tiles, worker), FLOAT64, sources.count, targets.count)
                 kernel_block(&self.function, sources, targets, values)
                 blas().gemv(1, transpose(values), <void*>&self.weights[first], 1, 1,
-                     &self.out[task * self.tile], 1)
+                            &self.out[task * self.tile], 1)
             first += TILE
 
     cdef void add_roughly(self, Py_ssize_t source, Py_ssize_t target, float* memory) noexcept nogil:

@@ -23,7 +23,6 @@ from facecore._kernels.matrix cimport (
     numpy_type,
     slot,
     stored_row,
-    transpose,
     view,
 )
 from facecore._kernels.pool cimport Job, ceil_div, even_block, workers_for

@@ -4,10 +4,10 @@ subdir('simd')
 check_bounds = get_option('b_sanitize') in ['none', []] ? 'False' : 'True'
 
 foreach name : [
-  'blas', 'center', 'cholesky', 'decision', 'dispatch', 'eigen', 'gabor', 'gemm', 'gram',
-  'householder', 'illumination', 'kernel_matrix', 'lanczos', 'lbp', 'matmul', 'matrix', 'nearest',
-  'pairs', 'plane', 'pool', 'project', 'scan', 'scipy_blas', 'screen', 'search', 'smo', 'symmetric',
-  'triangle', 'tridiagonal', 'working_set',
+  'blas', 'byte_square', 'center', 'cholesky', 'decision', 'dispatch', 'eigen', 'float_square',
+  'gabor', 'gemm', 'gram', 'householder', 'illumination', 'kernel_matrix', 'lanczos', 'lbp',
+  'matmul', 'matrix', 'nearest', 'pairs', 'plane', 'pool', 'project', 'scan', 'scipy_blas', 'screen',
+  'search', 'smo', 'symmetric', 'triangle', 'tridiagonal', 'working_set',
 ]
   py.extension_module(
     name, name + '.pyx',

@@ -61,9 +61,8 @@ cdef class Gallery:
         if (self.screen is None and self.metric != CHI2 and size >= SCREENED_TEMPLATES
                 and dimensions <= SCREENED_DIMENSIONS):
             self.screen = self.encoded(self.rows, dimensions)
-        lead = None
-        if self.screen is not None and len(probes) <= FEW_PROBES and size * dimensions >= LEAD_VALUES:
-            lead = self.leading_screen()
+        cdef bint is_bound_by_reading = len(probes) <= FEW_PROBES and self.rows.size >= LEAD_VALUES
+        lead = self.leading_screen() if is_bound_by_reading and self.screen is not None else None
         return find_nearest(self.rows, probes, self.metric, count, self.screen, lead)
 
     def distances(self, probes):

@@ -172,7 +172,8 @@ cdef class ByteProjection(Job):
                             words, NULL, GROUP_LANES * stride)
             return Left(words, panel.rows, GROUP_LANES * stride, 4, STEP_BYTES)
         if panel.columns % 4 == 0:
-            return Left(<uint8_t*>panel.data, panel.rows, GROUP_LANES * panel.stride, panel.stride, 4)
+            return Left(<uint8_t*>panel.data, panel.rows, GROUP_LANES * panel.stride,
+                        panel.stride, 4)
         for row in range(panel.rows):
             memcpy(words + row * stride, stored_row(panel, row), panel.columns)
         return Left(words, panel.rows, GROUP_LANES * stride, stride, 4)

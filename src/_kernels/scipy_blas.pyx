@@ -1,4 +1,4 @@
-"""The only cimports from SciPy. BLAS is column-major, so it sees each of our matrices transposed."""
+"""The only cimports from SciPy. BLAS is column-major, so it sees our matrices transposed."""
 from scipy.linalg.cython_blas cimport daxpy, ddot, dgemm, dgemv, dsyrk, sgemm, sgemv, ssyrk
 from scipy.linalg.cython_lapack cimport dlarfg, dstedc
 
@@ -64,9 +64,11 @@ cdef double reflector(double* x, int size) noexcept nogil:
 
 
 cdef int divide_and_conquer(int size, double* diagonal, double* beside, double* vectors,
-                            double* work, int work_size, int* indices, int index_size) noexcept nogil:
+                            double* work, int work_size, int* indices,
+                            int index_size) noexcept nogil:
     cdef int info
-    dstedc("I", &size, diagonal, beside, vectors, &size, work, &work_size, indices, &index_size, &info)
+    dstedc("I", &size, diagonal, beside, vectors, &size, work, &work_size, indices, &index_size,
+           &info)
     return info
 
 

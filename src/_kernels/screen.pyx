@@ -116,7 +116,9 @@ cdef class Screen:
         for row in range(rows.rows):
             gains[row] = 1
             if self.metric == COSINE:
-                gains[row] /= sqrt(loops.squared_norm(stored_row(rows, row), rows.type, rows.columns))
+                gains[row] /= sqrt(
+                    loops.squared_norm(stored_row(rows, row), rows.type, rows.columns)
+                )
         for row in range(rows.rows):
             memset(work + row * stride + self.dimensions, 0, 16 * sizeof(float))
             loops.rescale(stored_row(rows, row), rows.type, self.dimensions, gains[row],

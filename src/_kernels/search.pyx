@@ -170,7 +170,8 @@ cdef class Search(Scan):
     cdef Py_ssize_t find_hits(self, Screen screen, Encoded* probes, Py_ssize_t start,
                               Py_ssize_t stop, Hit* hits) noexcept nogil:
         cdef Right groups = Right(<int8_t*>slot(screen.groups, start // GROUP_LANES),
-                                  ceil_div(stop - start, GROUP_LANES), screen.groups.size, STEP_BYTES)
+                                  ceil_div(stop - start, GROUP_LANES), screen.groups.size,
+                                  STEP_BYTES)
         cdef const uint8_t* weights = &screen.weight_codes[0] if self.metric == MANHATTAN else NULL
         return self.loops.screen(&probes.codes, probes.terms, &groups, screen.steps, weights, hits)
 

@@ -42,7 +42,8 @@ cdef inline Py_ssize_t problem_bytes(Py_ssize_t size) noexcept nogil:
 
 cdef inline Dual empty_dual(double* memory, Py_ssize_t size) noexcept nogil:
     memset(memory, 0, 5 * 8 * size)
-    return Dual(memory, memory + size, memory + 2 * size, memory + 3 * size, memory + 4 * size, size)
+    return Dual(memory, memory + size, memory + 2 * size, memory + 3 * size, memory + 4 * size,
+                size)
 
 
 cdef inline RowCache empty_cache(FillRow fill, void* source, double* memory, Py_ssize_t size,

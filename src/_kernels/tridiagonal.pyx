@@ -50,7 +50,8 @@ cdef class Vectors(Job):
     cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
         cdef Py_ssize_t first = task * EIGEN_PADDING, index
         cdef double* work = <double*>slot(self.work, worker)
-        active_loops().twisted_vectors(&self.matrix, &self.values[first], work, &self.rows[first, 0])
+        active_loops().twisted_vectors(&self.matrix, &self.values[first], work,
+                                       &self.rows[first, 0])
         for index in range(first, first + EIGEN_PADDING):
             normalise(&self.rows[index, 0], self.matrix.size)
             self.residuals[index] = self.residual(self.values[index], &self.rows[index, 0], work)

@@ -64,9 +64,9 @@ static void check_screen(const Loops *loops, int manhattan) {
         }
     }
     static Hit hits[ROWS * LANES];
-    ptrdiff_t count = loops->screen(&(Left){*stored, ROWS, 16 * SIZE, SIZE, 4}, terms,
-                                    &(Right){(int8_t *)groups, GROUPS, sizeof *groups, STEP_BYTES}, SIZE / 4,
-                                    manhattan ? weights : NULL, hits);
+    const Right right = {(int8_t *)groups, GROUPS, sizeof *groups, STEP_BYTES};
+    ptrdiff_t count = loops->screen(&(Left){*stored, ROWS, 16 * SIZE, SIZE, 4}, terms, &right,
+                                    SIZE / 4, manhattan ? weights : NULL, hits);
     ptrdiff_t matched = 0;
     EACH(i, ROWS) EACH(j, LANES) {
         int bound = j - 12, listed = 0;
@@ -88,7 +88,7 @@ static void check_codes(const Loops *loops) {
     loops->spread_out(values, LENGTH, turned);
     CHECK(fabs(loops->squared_norm(turned, FLOAT32, PADDED) / norm - 1) < 1e-6);
     EACH(k, PADDED) weights[k] = k, excess += k * fmax(values[k] - 127, 0);
-    CHECK(excess > 0 && fabs(loops->clip(values, weights, PADDED, codes).excess / excess - 1) < 1e-6);
+    CHECK(fabs(loops->clip(values, weights, PADDED, codes).excess / excess - 1) < 1e-6);
     EACH(k, PADDED) CHECK(codes[k] == rint(fmin(values[k], 127)));
     EACH(wanted, LENGTH) {
         int below = 0, within = 0;
@@ -108,7 +108,8 @@ static void check_floats(const Loops *loops) {
     }
     static char packed[2][SIZE * STEP_BYTES];
     loops->pack_floats(FLOAT64, *right, 1, 16, 13, SIZE, *packed, sizeof *packed);
-    loops->multiply_floats(FLOAT64, &(Left){(uint8_t *)left, ROWS, 8 * sizeof *left, sizeof *left, 8},
+    loops->multiply_floats(FLOAT64,
+                           &(Left){(uint8_t *)left, ROWS, 8 * sizeof *left, sizeof *left, 8},
                            &(Right){(int8_t *)packed, 2, sizeof *packed, STEP_BYTES}, SIZE,
                            &(Target){*out, 16, 13, 2, 0});
     EACH(i, ROWS) EACH(j, 16) {

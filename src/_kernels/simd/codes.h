@@ -45,7 +45,8 @@ INLINE Floats round_to_codes(Floats values, int8_t *codes) {
     return shifted - 0x1.8p23f;
 }
 
-static void quantise(const float *values, ptrdiff_t size, int range, int8_t *codes, Quantised *out) {
+static void quantise(const float *values, ptrdiff_t size, int range, int8_t *codes,
+                     Quantised *out) {
     Floats peaks = splat_float(1e-15f);
     for (ptrdiff_t i = 0; i < size; i += FLOAT_LANES) {
         const Floats value = magnitude_floats(LOAD(Floats, values + i));

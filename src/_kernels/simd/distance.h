@@ -24,11 +24,9 @@ INLINE void add_terms(Term term, int count, const double *probe, const void *row
         const Doubles values = type == FLOAT32 ? (Doubles)widen_floats((const float *)row + at)
                                                : LOAD(Doubles, (const double *)row + at);
         const Longs counted = (Longs)(lane_numbers() + v * DOUBLE_LANES >= skipped);
-        UNROLL for (int t = 0; t < count; t++) {
-            Doubles terms = term_of(term + t, term == ROW_SQUARE ? values : LOAD(Doubles, probe + at),
-                                    values);
-            sums[t][v] += (Doubles)((Longs)terms & counted);
-        }
+        const Doubles own = term == ROW_SQUARE ? values : LOAD(Doubles, probe + at);
+        UNROLL for (int t = 0; t < count; t++)
+            sums[t][v] += (Doubles)((Longs)term_of(term + t, own, values) & counted);
     }
 }
 
@@ -37,7 +35,8 @@ INLINE void sum_terms(Term term, int count, const double *probe, const void *row
                       ptrdiff_t size, double totals[]) {
     Doubles sums[3][SUM_VECTORS] = {0};
     ptrdiff_t i = 0;
-    for (; i + SUM_LANES <= size; i += SUM_LANES) add_terms(term, count, probe, row, type, i, 0, sums);
+    for (; i + SUM_LANES <= size; i += SUM_LANES)
+        add_terms(term, count, probe, row, type, i, 0, sums);
     if (i && i < size) {
         add_terms(term, count, probe, row, type, size - SUM_LANES, i + SUM_LANES - size, sums);
         i = size;

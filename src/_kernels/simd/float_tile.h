@@ -1,4 +1,4 @@
-/* The register tile for floats, and its packing. Included once for each of Real = float and double. */
+/* The register tile for floats, and its packing. Included for Real = float and double. */
 
 INLINE void NAMED(tile)(int rows, int groups, const uint8_t *values, const Left left,
                         const int8_t *lanes, const Right right, ptrdiff_t steps, Real *out,
@@ -15,7 +15,8 @@ INLINE void NAMED(tile)(int rows, int groups, const uint8_t *values, const Left 
         Reals loaded[TILE_VECTORS];
         UNROLL for (int v = 0; v < vectors; v++) {
             const int8_t *group = lanes + v / GROUP_VECTORS * right.group_stride;
-            if (v % GROUP_VECTORS == 0) __builtin_prefetch(group + FETCHED_STEPS * right.step_stride);
+            if (v % GROUP_VECTORS == 0)
+                __builtin_prefetch(group + FETCHED_STEPS * right.step_stride);
             loaded[v] = LOAD(Reals, group + v % GROUP_VECTORS * VECTOR_BYTES);
         }
         UNROLL for (int r = 0; r < rows; r++) {
@@ -72,9 +73,11 @@ INLINE void NAMED(dots)(int rows, const Real *values, ptrdiff_t stride, ptrdiff_
     enum { LANES = VECTOR_BYTES / sizeof(Real) };
     Reals sums[FLOAT_ROWS] = {0};
     ptrdiff_t i = 0;
-    for (; i + LANES <= size; i += LANES)
+    for (; i + LANES <= size; i += LANES) {
+        const Reals part = LOAD(Reals, vector + i);
         UNROLL for (int r = 0; r < rows; r++)
-            sums[r] = fma_reals(LOAD(Reals, values + r * stride + i), LOAD(Reals, vector + i), sums[r]);
+            sums[r] = fma_reals(LOAD(Reals, values + r * stride + i), part, sums[r]);
+    }
     const ptrdiff_t rest = (size - i) * sizeof(Real);
     const Reals last = (Reals)load_part(vector + i, rest);
     UNROLL for (int r = 0; r < rows; r++, out += target->stride) {
@@ -86,11 +89,12 @@ INLINE void NAMED(dots)(int rows, const Real *values, ptrdiff_t stride, ptrdiff_
 static void NAMED(multiply_vector)(const Real *values, ptrdiff_t stride, ptrdiff_t rows,
                                    ptrdiff_t size, const Real *vector, const Target *target) {
     Real *out = target->values;
-    ptrdiff_t row = 0;
-    for (; row + FLOAT_ROWS <= rows; row += FLOAT_ROWS)
-        NAMED(dots)(FLOAT_ROWS, values + row * stride, stride, size, vector, out + row * target->stride, target);
-    for (; row < rows; row++)
-        NAMED(dots)(1, values + row * stride, stride, size, vector, out + row * target->stride, target);
+    for (; rows >= FLOAT_ROWS; rows -= FLOAT_ROWS) {
+        NAMED(dots)(FLOAT_ROWS, values, stride, size, vector, out, target);
+        values += FLOAT_ROWS * stride, out += FLOAT_ROWS * target->stride;
+    }
+    for (; rows; rows--, values += stride, out += target->stride)
+        NAMED(dots)(1, values, stride, size, vector, out, target);
 }
 
 static void NAMED(pack)(const Real *source, ptrdiff_t lane_stride, ptrdiff_t depth_stride,

@@ -32,7 +32,8 @@ enum { FLOAT_ROWS = VECTOR_BYTES == 64 ? 8 : VECTOR_BYTES == 32 ? 4 : 2 };
 static void pack_floats(ElementType type, const void *source, ptrdiff_t lane_stride,
                         ptrdiff_t depth_stride, ptrdiff_t lanes, ptrdiff_t depth, char *out,
                         ptrdiff_t group_stride) {
-    if (type == FLOAT32) pack_singles(source, lane_stride, depth_stride, lanes, depth, out, group_stride);
+    if (type == FLOAT32)
+        pack_singles(source, lane_stride, depth_stride, lanes, depth, out, group_stride);
     else pack_doubles(source, lane_stride, depth_stride, lanes, depth, out, group_stride);
 }
 

@@ -60,8 +60,8 @@ typedef struct {
     ptrdiff_t size;
 } Dual;
 
-/* Of norm at most 1. beside[i] is left of diagonal[i], and 0 at both ends; squares[i] is its square,
- * positive between the ends. */
+/* Of norm at most 1. beside[i] is left of diagonal[i], and 0 at both ends; squares[i] is its
+ * square, positive between the ends. */
 typedef struct {
     const double *diagonal, *beside, *squares;
     ptrdiff_t size;

@@ -8,20 +8,21 @@
 
 /* Visits 0 .. size - 1 in whole blocks, the last of which overlaps, since a scalar tail would take
  * as long as the rest of a short row. So `statement` must not mind running twice. */
-#define EACH_IN_BLOCKS(i, size, statement)                                    \
-    do {                                                                      \
-        enum { BLOCK = 16 };                                                  \
-        const ptrdiff_t whole = size < BLOCK ? size : size / BLOCK * BLOCK;   \
-        for (ptrdiff_t i = 0; i < whole; i++) statement;                      \
-        if (whole < size)                                                     \
-            for (ptrdiff_t lane = 0, i = size - BLOCK; lane < BLOCK; lane++, i++) statement; \
+#define EACH_IN_BLOCKS(i, size, statement)                                         \
+    do {                                                                           \
+        enum { BLOCK = 16 };                                                       \
+        const ptrdiff_t whole = size < BLOCK ? size : size / BLOCK * BLOCK;        \
+        for (ptrdiff_t i = 0; i < whole; i++) statement;                           \
+        if (whole < size)                                                          \
+            for (ptrdiff_t lane = 0, i = size - BLOCK; lane < BLOCK; lane++, i++)  \
+                statement;                                                         \
     } while (0)
 
 INLINE void center_row(ElementType type, const void *restrict source, ptrdiff_t start,
                        ptrdiff_t size, const double *restrict mean, void *restrict out,
                        ElementType out_type, ptrdiff_t out_start) {
-#define CENTERED (mean ? element(source, type, start + i) - mean[i] : element(source, type, start + i))
-    if (out_type == FLOAT32) EACH_IN_BLOCKS(i, size, ((float *)out)[out_start + i] = (float)CENTERED);
+#define CENTERED (element(source, type, start + i) - (mean ? mean[i] : 0))
+    if (out_type == FLOAT32) EACH_IN_BLOCKS(i, size, ((float *)out)[out_start + i] = CENTERED);
     else EACH_IN_BLOCKS(i, size, ((double *)out)[out_start + i] = CENTERED);
 #undef CENTERED
 }

@@ -46,7 +46,9 @@ static void bisect(const Tridiagonal *t, ptrdiff_t first, double values[BISECTIO
     memcpy(values, middle, sizeof middle);
 }
 
-INLINE Doubles nonzero(Doubles pivots) { return choose((Longs)(pivots == 0), splat(1e-100), pivots); }
+INLINE Doubles nonzero(Doubles pivots) {
+    return choose((Longs)(pivots == 0), splat(1e-100), pivots);
+}
 
 /* Far tails would turn subnormal, and slow every product. */
 INLINE Doubles flushed(Doubles values) {
@@ -76,7 +78,8 @@ static void twisted_vectors(const Tridiagonal *t, const double values[EIGEN_PADD
             down[i] = entry = choose((Longs)(twist == (double)i), splat(1), entry);
         }
         for (ptrdiff_t i = 0; i < size; i++) {
-            entry = choose((Longs)(twist < (double)i), flushed(-t->beside[i] / up[i] * entry), down[i]);
+            entry = flushed(-t->beside[i] / up[i] * entry);
+            entry = choose((Longs)(twist < (double)i), entry, down[i]);
             UNROLL for (int lane = 0; lane < DOUBLE_LANES; lane++)
                 out[(first + lane) * size + i] = entry[lane];
         }

@@ -47,7 +47,7 @@ INLINE void score_tile(Score score, int rows, int groups, const Left *left, ptrd
             UNROLL for (int v = 0; v < vectors; v++) sums[r][v] -= offsets[v];
 }
 
-/* Calls visit(rows, groups, row, group, ...) on full tiles, then on single rows and the last groups. */
+/* Calls visit(rows, groups, row, group, ...) on full tiles, then on what is left. */
 #define EACH_ROW_TILE(visit, groups, left, ...)                                   \
     for (ptrdiff_t row = 0; row < (left)->rows;) {                                \
         int full = 4 * ((left)->rows - row) > TILE_ROWS && (left)->rows - row > 1; \
@@ -107,7 +107,8 @@ INLINE void screen_tile(int rows, int groups, ptrdiff_t row, ptrdiff_t group, co
             Floats product = __builtin_convertvector(exact, Floats) *
                              LOAD(Floats, terms->step + lane);
             Floats bound = fma_floats(LOAD(Floats, terms->slack + lane),
-                                      splat_float(-2 * probe->slack), LOAD(Floats, terms->floor + lane));
+                                      splat_float(-2 * probe->slack),
+                                      LOAD(Floats, terms->floor + lane));
             bounds[r][v] = bound = fma_floats(product, splat_float(-2 * probe->step), bound);
             any |= lanes_not_above(bound, splat_float(probe->room));
         }
@@ -130,7 +131,8 @@ INLINE void screen_tile(int rows, int groups, ptrdiff_t row, ptrdiff_t group, co
 static ptrdiff_t screen(const Left *probes, const ProbeTerms *terms, const Right *templates,
                         ptrdiff_t steps, const uint8_t *weights, Hit *hits) {
     Hit *end = hits;
-    if (weights) EACH_TILE(screen_tile, probes, templates, steps, PROBE_MINIMA, weights, terms, &end);
+    if (weights)
+        EACH_TILE(screen_tile, probes, templates, steps, PROBE_MINIMA, weights, terms, &end);
     else EACH_TILE(screen_tile, probes, templates, steps, PROBE_DOT, NULL, terms, &end);
     return end - hits;
 }

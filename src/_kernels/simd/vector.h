@@ -59,7 +59,8 @@ INLINE void transpose_words(const void *source, ptrdiff_t stride, void *out, ptr
     STORE(to + 3 * out_stride, SHUFFLE(ab_high, cd_high, 2, 3, 6, 7));
 }
 
-INLINE void transpose_doubles(const void *source, ptrdiff_t stride, void *out, ptrdiff_t out_stride) {
+INLINE void transpose_doubles(const void *source, ptrdiff_t stride, void *out,
+                              ptrdiff_t out_stride) {
     typedef int64_t Two __attribute__((vector_size(16)));
     Two a = LOAD(Two, source), b = LOAD(Two, (const char *)source + stride);
     STORE(out, SHUFFLE(a, b, 0, 2));

@@ -1,7 +1,7 @@
 """Types and checks of the arguments that the data functions share."""
 
 import os
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +12,7 @@ Pixels = NDArray[np.uint8]
 Size = tuple[int, int]
 Crop = tuple[int, int, int, int]
 PathLike = str | os.PathLike[str]
+Seed: TypeAlias = "int | np.random.Generator | None"  # quoted, as np.random is slow to import
 
 DEFAULT_SIZE = (112, 92)
 # Just under the count at which Pillow starts to warn of a decompression bomb.

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facecore.core.validation import check_integer
-from facecore.data.arguments import Crop, Pixels
+from facecore.data.arguments import Crop, Pixels, Seed
 
 
 class Skipped(NamedTuple):
@@ -99,7 +99,7 @@ class Faces:
         ]
 
     def split(
-        self, train_per_person: int = 5, random_state: int | np.random.Generator | None = None
+        self, train_per_person: int = 5, random_state: Seed = None
     ) -> tuple["Faces", "Faces"]:
         """(train, test): each person's first images, or with `random_state` a random choice.
 

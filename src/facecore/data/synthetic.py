@@ -5,7 +5,7 @@ import numpy as np
 from facecore.core.progress import progress
 from facecore.core.threads import parallel_map
 from facecore.core.validation import check_integer
-from facecore.data.arguments import DEFAULT_SIZE, Size, check_size
+from facecore.data.arguments import DEFAULT_SIZE, Seed, Size, check_size
 from facecore.data.faces import Faces
 from facecore.data.geometry import resize_image
 from facecore.data.portrait import Person, Shot, render
@@ -19,7 +19,7 @@ def make_faces(
     people: int = 40,
     shots: int = 10,
     size: Size = DEFAULT_SIZE,
-    random_state: int | np.random.Generator | None = 0,
+    random_state: Seed = 0,
 ) -> Faces:
     """`shots` drawn portraits of each of `people` invented people, labelled "s1", "s2", ...
 

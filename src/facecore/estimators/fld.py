@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from facecore._kernels.center import fix_signs, group_means
 from facecore._kernels.cholesky import pivoted_cholesky
+from facecore._kernels.float_square import add_float_product
 from facecore._kernels.matmul import matmul
 from facecore._kernels.matrix import Centered
-from facecore._kernels.symmetric import add_float_product
 from facecore.core.estimator import Classifier, training_rows
 from facecore.core.labels import as_labels, encode_several, same
 from facecore.core.limits import check_matrix_fits

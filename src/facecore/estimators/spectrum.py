@@ -90,7 +90,7 @@ class Request:
         *,
         optional: bool = False,
     ) -> Spectrum | None:
-        """By Lanczos, or None past `budget` vectors; if `optional`, as soon as that looks likely."""
+        """By Lanczos, or None past `budget` vectors; if `optional`, once that looks likely."""
         tolerance = 1e-6 if self.dtype == np.float32 else 1e-10
         found = lanczos_eigenpairs(
             apply,

@@ -60,7 +60,7 @@ def _options(name: str, values: Any) -> Any:
     return options
 
 
-def _draw(options: Any, random: np.random.Generator) -> Any:
+def _draw(options: Any, random: "np.random.Generator") -> Any:
     if isinstance(options, list):
         return options[random.integers(len(options))]
     return np.asarray(options.rvs(random_state=random)).item()

@@ -1,0 +1,6 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+def has_byte_product() -> bool: ...
+def add_byte_product(out: NDArray[Any], rows: NDArray[Any]) -> None: ...
