@@ -7,8 +7,8 @@ cdef const Routines* routines = NULL
 cdef int load_blas() except -1:
     global routines
     if routines == NULL:
+        blas_libraries()
         from facecore._kernels.scipy_blas import ADDRESS
-        blas_libraries()  # found here, so that no worker is in the loader when a fork comes
         routines = <const Routines*><size_t>ADDRESS
     return 0
 

@@ -11,7 +11,7 @@ from libc.string cimport memset
 
 from facecore._kernels.blas cimport load_blas, may_thread
 from facecore._kernels.dispatch cimport FLOAT64, STEP_BYTES, KernelFunction, Right, active_loops
-from facecore._kernels.gemm cimport gemm, group_bytes, groups_for, multiply_packed, pack
+from facecore._kernels.gemm cimport gemm, group_bytes, groups_for, multiply_packed, pack_lanes
 from facecore._kernels.kernel_matrix cimport Kernel, Samples, SampleSet, kernel_block, subset
 from facecore._kernels.matrix cimport Matrix, Scratch, block, dense, slot, view
 from facecore._kernels.pool cimport Job, ceil_div, even_block, workers_for
@@ -76,7 +76,7 @@ cdef class Decisions(Job):
             support = subset(self.support, tile * TILE, TILE)
             values = dense(slot(self.tiles, worker), FLOAT64, probes.count, support.count)
             kernel_block(&self.function, probes, support, values)
-            pack(values, packed + tile * TILE * STEP_BYTES, stride)
+            pack_lanes(values, packed + tile * TILE * STEP_BYTES, stride)
         return Right(<int8_t*>packed, groups_for(probes.count, 8), stride, STEP_BYTES)
 
     cdef void sum_band(self, Right values, Py_ssize_t band, Py_ssize_t opponents, Py_ssize_t count,

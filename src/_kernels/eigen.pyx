@@ -13,7 +13,7 @@ cdef Py_ssize_t LARGEST_SIZE = 32_766  # LAPACK counts its workspace in 32 bits
 
 
 def dense_eigenpairs(matrix, wanted, dtype=np.float64):
-    """The largest eigenvalues, descending, and their vectors as rows of `dtype`.
+    """The largest eigenvalues, descending, and their vectors as rows, for use in `dtype`.
 
     `wanted(values)` says how many to keep, given the top of the spectrum, or else guesses a larger
     number. Reads the upper triangle of `matrix`.
@@ -21,6 +21,9 @@ def dense_eigenpairs(matrix, wanted, dtype=np.float64):
     size = len(matrix)
     if matrix.shape != (size, size) or not 0 < size <= LARGEST_SIZE:
         raise ValueError(f"Expected a square matrix of at most {LARGEST_SIZE} rows.")
+    # Work in float32 blurs a vector's small entries, which matter where features differ in scale.
+    if dtype == np.float32 and matrix.diagonal().max() > 100 * matrix.diagonal().min():
+        dtype = np.float64
     with limit_blas(1):
         reduction = Reduction(matrix)
         values, vectors = tridiagonal_eigenpairs(

@@ -14,7 +14,7 @@ from facecore._kernels.dispatch cimport (
     Target,
     active_loops,
 )
-from facecore._kernels.gemm cimport group_bytes, groups_for, pack, prefers_tile
+from facecore._kernels.gemm cimport group_bytes, groups_for, pack_lanes, prefers_tile
 from facecore._kernels.matrix cimport (
     Matrix,
     as_type,
@@ -58,8 +58,8 @@ cdef class TileProduct(FloatProduct):
         for i in range(ceil_div(whole.rows, lanes)):
             for j in range(ceil_div(whole.columns, steps)):
                 part = block(whole, i * lanes, lanes, j * steps, steps)
-                pack(as_type(part, self.type, converted),
-                     self.place(panel, stride, row + i * lanes, start + j * steps), stride)
+                pack_lanes(as_type(part, self.type, converted),
+                           self.place(panel, stride, row + i * lanes, start + j * steps), stride)
 
     cdef void multiply(self, Matrix slab, char* panel, Py_ssize_t row, Py_ssize_t column,
                        Matrix out, char* sums) noexcept nogil:

@@ -8,7 +8,7 @@ cdef Right pack_right(Matrix b, char* memory) noexcept nogil
 cdef void multiply_packed(double alpha, Matrix a, Right b, bint keep, Matrix c) noexcept nogil
 
 
-cdef inline void pack(Matrix m, char* groups, Py_ssize_t group_stride) noexcept nogil:
+cdef inline void pack_lanes(Matrix m, char* groups, Py_ssize_t group_stride) noexcept nogil:
     """A lane for each row of `m`."""
     active_loops().pack_floats(
         m.type, m.data, 1 if m.transposed else m.stride, m.stride if m.transposed else 1, m.rows,

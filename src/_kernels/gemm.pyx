@@ -1,4 +1,4 @@
-"""One thread's float product: by BLAS, or by the register tile where that packs less."""
+"""One task's float product: by the register tile for few rows and on AVX-512, otherwise by BLAS."""
 from libc.stdint cimport int8_t, uint8_t
 
 from facecore._kernels.blas cimport blas
@@ -27,7 +27,7 @@ cdef enum:
 cdef void gemm(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept nogil:
     """c = alpha a b, plus c if `keep`, for a `c` that is not transposed.
 
-    `b` must have rows.
+    The depth must not be 0.
     """
     cdef Py_ssize_t lanes = STEP_BYTES // item_size(c.type), whole = b.columns // lanes * lanes
     cdef Py_ssize_t row
@@ -94,7 +94,7 @@ cdef void pack_and_multiply(double alpha, Matrix a, Matrix b, bint keep, Matrix 
 
 
 cdef Right pack_right(Matrix b, char* memory) noexcept nogil:
-    pack(transpose(b), memory, group_bytes(b.rows))
+    pack_lanes(transpose(b), memory, group_bytes(b.rows))
     return Right(<int8_t*>memory, groups_for(b.columns, item_size(b.type)), group_bytes(b.rows),
                  STEP_BYTES)
 

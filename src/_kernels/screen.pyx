@@ -31,6 +31,8 @@ cdef enum:
 
 # The r above. The bound is tightest where it equals |e| / |v|.
 cdef float TYPICAL_ERROR = 0.01
+# A normal sample peaks at 3 mean offsets. Far above that, it says little of each dimension's range.
+cdef double HEAVY_TAIL = 4.2
 
 
 cdef tuple origin_and_offsets(templates, Metric metric):
@@ -62,7 +64,8 @@ cdef class Screen:
         self.metric, self.capacity, self.dimensions = metric, capacity, dimensions
         self.padded, self.steps = round_up(dimensions, 16), ceil_div(dimensions, 4)
         self.batch = max(1, min(GROUP_LANES, BATCH_VALUES // self.padded))
-        self.work_bytes = 2 * self.batch * (self.padded + 16) * sizeof(float)
+        # Never more for fewer dimensions, so that a screen's memory also serves its leading part.
+        self.work_bytes = 2 * (max(self.padded, BATCH_VALUES) + 16 * GROUP_LANES) * sizeof(float)
         self.groups = Scratch(ceil_div(capacity, GROUP_LANES),
                               self.steps * STEP_BYTES + sizeof(TemplateTerms))
         # Any origin and unit give exact results; those of the typical rows give tight bounds.
@@ -74,6 +77,8 @@ cdef class Screen:
         self.rounding = 6e-6 + 4e-8 * dimensions
         if metric == MANHATTAN:
             steps = 1.5 * peaks / TEMPLATE_RANGE + unit / 32  # a sample misses the highest peaks
+            if peaks.sum() > HEAVY_TAIL * np.abs(offsets).mean(axis=0).sum():
+                steps[:] = steps.max()
             unit = steps.max() / LARGEST_WEIGHT
             weights = np.zeros(self.padded, np.float32)
             weights[:dimensions] = np.rint(steps[:dimensions] / unit)
@@ -111,14 +116,14 @@ cdef class Screen:
         cdef const Loops* loops = active_loops()
         cdef Py_ssize_t stride = self.padded + 16, row
         cdef float* turned = work + rows.rows * stride
+        cdef double square
         cdef double[GROUP_LANES] gains
         cdef Quantised[GROUP_LANES] quantised
         for row in range(rows.rows):
             gains[row] = 1
             if self.metric == COSINE:
-                gains[row] /= sqrt(
-                    loops.squared_norm(stored_row(rows, row), rows.type, rows.columns)
-                )
+                square = loops.squared_norm(stored_row(rows, row), rows.type, rows.columns)
+                gains[row] = 1 / sqrt(square) if square else 0
         for row in range(rows.rows):
             memset(work + row * stride + self.dimensions, 0, 16 * sizeof(float))
             loops.rescale(stored_row(rows, row), rows.type, self.dimensions, gains[row],
@@ -135,7 +140,9 @@ cdef class Screen:
             loops.quantise(turned + row * stride, self.padded, code_range,
                            codes + row * self.padded, quantised + row)
         for row in range(rows.rows):
-            # A vector without a direction, or beyond float32, is never excluded.
+            if not gains[row]:  # as a unit vector in a dimension of its own, at distance 1 from all
+                quantised[row].squared_norm += self.gain / 2
+            # A vector too short for a direction, or beyond float32, is never excluded.
             if gains[row] < 1e140 and quantised[row].squared_norm < 1e30:
                 terms[row] = quantised_terms(self, quantised[row])
             else:

@@ -1,4 +1,4 @@
-"""One large two-class problem, by working sets (Wen et al., 2018).
+"""One large two-class problem: plain SMO, and then working sets (Wen et al., 2018).
 
 Each round takes the samples that violate optimality most, solves their small problem by SMO, and
 updates every gradient by one fused product. Samples that are stuck at a bound are set aside until
@@ -43,8 +43,6 @@ cdef enum:  # the rows of a state
     LOW = 2
     HIGH = 3
     DIAGONAL = 4
-
-PLAIN_SMO_LIMIT = SMO_MAX_SIZE
 
 
 cdef Dual dual_of(double[:, ::1] state):
@@ -102,28 +100,18 @@ cdef initial_state(Kernel kernel, SampleSet samples, signed_bounds):
     return state
 
 
-cdef tuple result(state, Py_ssize_t iterations, bint converged, double tolerance):
-    state = np.ascontiguousarray(state)
-    cdef Dual dual = dual_of(state)
-    return (state[WEIGHT], intercept_of(&dual), iterations,
-            converged and is_resolved(&dual, tolerance))
-
-
-def solve_by_plain_smo(Kernel kernel, SampleSet samples, signed_bounds, double tolerance,
-                       Py_ssize_t max_iterations, double cache_bytes, bint shrinking):
-    """Weights, intercept, iterations and convergence. `signed_bounds` is each sample's y C."""
+cdef Outcome run_plain_smo(Kernel kernel, SampleSet samples, state, double tolerance,
+                           Py_ssize_t max_iterations, double cache_bytes, bint shrinking) except *:
     cdef Subproblem job = Subproblem()
     cdef Py_ssize_t size = round_up(len(samples), SMO_PADDING)
-    if size > SMO_MAX_SIZE:
-        raise ValueError(f"Plain SMO takes at most {SMO_MAX_SIZE} samples.")
     job.function, job.samples, job.shrinking = kernel.function, samples.samples, shrinking
     if samples.indices is None:  # a row of the kernel is then a sum of long columns
         columns = np.asfortranarray(samples.rows)
         job.samples.rows = view(columns)
     job.tolerance, job.max_iterations = tolerance, max_iterations
     storage = np.empty((<Py_ssize_t>max(2, min(size, cache_bytes / (8 * size))), size))
-    state = job.solve(initial_state(kernel, samples, signed_bounds), storage, False)
-    return result(state, job.outcome.iterations, job.outcome.converged, tolerance)
+    state[:] = job.solve(state, storage, False)
+    return job.outcome
 
 
 cdef class WorkingSets:
@@ -231,13 +219,27 @@ cdef class WorkingSets:
         return len(moved)
 
 
-def solve_by_working_sets(Kernel kernel, SampleSet samples, signed_bounds, double tolerance,
-                          Py_ssize_t max_iterations, double cache_bytes, bint shrinking):
-    """As `solve_by_plain_smo`."""
+def solve_large_pair(Kernel kernel, SampleSet samples, signed_bounds, double tolerance,
+                     Py_ssize_t plain_iterations, Py_ssize_t max_iterations, double cache_bytes,
+                     bint shrinking):
+    """Weights, intercept, iterations and convergence. `signed_bounds` is each sample's y C.
+
+    Plain SMO has the first `plain_iterations`, if it takes so many samples.
+    """
+    cdef Outcome outcome = Outcome(0, False)
     cdef WorkingSets solver = WorkingSets()
-    solver.kernel, solver.cache_bytes, solver.shrinking = kernel, cache_bytes, shrinking
-    solver.max_iterations, solver.random = max_iterations, np.random.default_rng(0)
     state = initial_state(kernel, samples, signed_bounds)
-    with np.errstate(all="ignore"):  # an overflowing kernel shows in the intercept
-        converged = solver.solve(samples, state, tolerance) < tolerance
-        return result(state, solver.iterations, converged, tolerance)
+    plain_iterations = min(plain_iterations, max_iterations) if len(samples) <= SMO_MAX_SIZE else 0
+    if plain_iterations:
+        outcome = run_plain_smo(kernel, samples, state, tolerance, plain_iterations, cache_bytes,
+                                shrinking)
+    if not outcome.converged and outcome.iterations == plain_iterations < max_iterations:
+        solver.kernel, solver.cache_bytes, solver.shrinking = kernel, cache_bytes, shrinking
+        solver.iterations, solver.max_iterations = outcome.iterations, max_iterations
+        solver.random = np.random.default_rng(0)
+        with np.errstate(all="ignore"):  # an overflowing kernel shows in the intercept
+            outcome.converged = solver.solve(samples, state, tolerance) < tolerance
+        outcome.iterations = solver.iterations
+    cdef Dual dual = dual_of(state)
+    return (state[WEIGHT], intercept_of(&dual), outcome.iterations,
+            outcome.converged and is_resolved(&dual, tolerance))

@@ -129,6 +129,22 @@ def test_a_forked_child_can_fit_even_while_the_parent_is_busy():
     assert run(script) == "[0, 0, 0, 0, 0]"
 
 
+@linux_only
+def test_a_fork_waits_for_another_thread_to_load_blas():
+    script = """
+        X = random.random((300, 200))
+        thread = threading.Thread(target=fc.PCA(5).fit, args=(X,))
+        thread.start()
+        while "scipy.linalg" not in sys.modules:
+            time.sleep(0.001)
+        if not (child := os.fork()):
+            signal.alarm(30)
+            os._exit(fc.FLD().fit(X, np.arange(300) % 3).n_components_)
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    """
+    assert run(script) == "2"
+
+
 # Each would run for far longer than the moment at which it is interrupted.
 LONG_CALLS = {
     "gram": ("fc.PCA(5)", "random.integers(0, 256, (9000, 30_000), 'B')", "model.fit(X)"),

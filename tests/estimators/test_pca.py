@@ -185,3 +185,10 @@ def test_fitted_axes_cannot_be_edited_behind_the_projector():
     with pytest.raises(ValueError, match="read-only"):
         model.components_ *= -1
     assert_array_equal(model.components_, before)
+
+
+def test_float32_features_of_unequal_scale_are_whitened():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(2000, 60)) * random.permutation(np.geomspace(1, 1e5, 60))
+    scores = fc.PCA(whiten=True).fit_transform(X.astype(np.float32))
+    assert_allclose(np.cov(scores.T), np.eye(60), atol=1e-5)

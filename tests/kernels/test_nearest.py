@@ -115,6 +115,13 @@ def test_leading_dimensions_lose_no_neighbour(metric):
         assert_same_as_every_distance(whole, rows[probe : probe + 2] * np.float32(1.1), count)
 
 
+@pytest.mark.parametrize("features", [1200, 2048])
+def test_two_long_probes_with_leading_dimensions(features):
+    spread = np.arange(1, features + 1, dtype="f") ** np.float32(-0.4)
+    rows = random_rows((9_000_000 // features, features), np.float32) * spread
+    assert_same_as_every_distance(Gallery(rows, "euclidean"), rows[:2], 2)
+
+
 @given(
     st.integers(40, 3000),
     st.integers(1, 200),

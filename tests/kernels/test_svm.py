@@ -45,7 +45,7 @@ def pairs_of(model, y):
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda kernel: kernel[0])
 @pytest.mark.parametrize("sizes", [[1, 1], [3] * 19, [41, 7, 130], [700, 650], [450, 5, 9]])
-@pytest.mark.parametrize("cheap_row", [0, np.inf], ids=["working sets", "plain"])
+@pytest.mark.parametrize("cheap_row", [0, np.inf], ids=["working sets", "plain first"])
 def test_solutions_meet_the_kkt_conditions(kernel, sizes, cheap_row, monkeypatch):
     monkeypatch.setattr(one_vs_one, "_CHEAP_ROW", cheap_row)
     y = np.repeat(np.arange(len(sizes)), sizes)

@@ -16,11 +16,13 @@ _original: dict[Any, int] = {}
 
 @cache
 def blas_libraries() -> list[Any]:
-    """threadpoolctl's controllers. Finding them takes half a millisecond, so it is done once."""
-    import scipy.linalg  # noqa: F401  (loads the BLAS that is to be limited)
-    from threadpoolctl import ThreadpoolController
+    """Loads BLAS, and finds threadpoolctl's controllers."""
+    with _lock:
+        from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+        import facecore._kernels.scipy_blas  # noqa: F401
+
+        return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 class limit_blas:
@@ -76,4 +78,9 @@ def _forget_users() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_users)
+    # A child would inherit the locks of an import that is under way, and wait on them for ever.
+    os.register_at_fork(
+        before=lambda: _lock.acquire(),
+        after_in_parent=lambda: _lock.release(),
+        after_in_child=_forget_users,
+    )

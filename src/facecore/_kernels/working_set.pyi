@@ -4,22 +4,12 @@ from numpy.typing import NDArray
 
 from facecore._kernels.kernel_matrix import Kernel, SampleSet
 
-PLAIN_SMO_LIMIT: int
-
-def solve_by_plain_smo(
+def solve_large_pair(
     kernel: Kernel,
     samples: SampleSet,
     signed_bounds: NDArray[Any],
     tolerance: float,
-    max_iterations: int,
-    cache_bytes: float,
-    shrinking: bool,
-) -> tuple[NDArray[Any], float, int, bool]: ...
-def solve_by_working_sets(
-    kernel: Kernel,
-    samples: SampleSet,
-    signed_bounds: NDArray[Any],
-    tolerance: float,
+    plain_iterations: int,
     max_iterations: int,
     cache_bytes: float,
     shrinking: bool,

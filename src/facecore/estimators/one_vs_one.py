@@ -8,11 +8,7 @@ import numpy as np
 from facecore._kernels.blas_threads import limit_blas
 from facecore._kernels.kernel_matrix import Kernel, SampleSet
 from facecore._kernels.pairs import solve_small_pairs
-from facecore._kernels.working_set import (
-    PLAIN_SMO_LIMIT,
-    solve_by_plain_smo,
-    solve_by_working_sets,
-)
+from facecore._kernels.working_set import solve_large_pair
 from facecore.core.threads import get_num_threads, parallel_map
 from facecore.core.validation import Array
 
@@ -21,6 +17,8 @@ _SMALL_CLASS = 400
 # Up to this cost of a kernel row, making rows one at a time beats a working set's products. Pairs
 # that run side by side gain no threads from those products, so their limit is higher.
 _CHEAP_ROW, _CHEAP_ROW_AMONG_PAIRS = 1.5e5, 5e5
+# Working sets would hardly shorten the scans of so few samples.
+_SHORT_SCAN = 1300
 
 
 class Solution(NamedTuple):
@@ -76,7 +74,6 @@ class Trainer:
         pairs = np.flatnonzero(is_large[firsts] | is_large[seconds]).tolist()
         # With few pairs, the threads do better sharing each one.
         at_once = get_num_threads() if len(pairs) >= 2 * get_num_threads() else 1
-        cheap_row = _CHEAP_ROW_AMONG_PAIRS if len(pairs) >= 4 else _CHEAP_ROW
 
         def solve(pair: int) -> None:
             first, second = firsts[pair], seconds[pair]
@@ -85,20 +82,16 @@ class Trainer:
                 np.arange(*starts[second : second + 2]),
             )
             members = samples.take(np.concatenate([own, other])) if len(firsts) > 1 else samples
-            problem = (
+            limit = self._iteration_limit(len(members), len(firsts))
+            weights, *outcome = solve_large_pair(
                 self.kernel,
                 members,
                 np.concatenate([bounds[own], -bounds[other]]),
                 self.tolerance,
-                self._iteration_limit(len(members), len(firsts)),
+                self._plain_iterations(members, len(pairs), limit),
+                limit,
                 self.cache_bytes / at_once,
                 self.shrinking and self.is_convex,
-            )
-            # Without convexity the optimum depends on the path, so keep to LIBSVM's.
-            is_plain = not self.is_convex or members.cost * len(members) <= cheap_row
-            is_plain &= len(members) <= PLAIN_SMO_LIMIT
-            weights, *outcome = (solve_by_plain_smo if is_plain else solve_by_working_sets)(
-                *problem
             )
             solution.coefficients[second - 1, own] = weights[: len(own)]
             solution.coefficients[first, other] = weights[len(own) :]
@@ -110,6 +103,14 @@ class Trainer:
             with limit_blas(1):
                 for pair in pairs:
                     solve(pair)
+
+    def _plain_iterations(self, members: SampleSet, pairs: int, limit: int) -> int:
+        """An easy problem ends within as many as it has samples, sooner than by working sets."""
+        if not self.is_convex:  # the optimum then depends on the path, so keep to LIBSVM's
+            return limit
+        if members.cost * len(members) > (_CHEAP_ROW_AMONG_PAIRS if pairs >= 4 else _CHEAP_ROW):
+            return 0
+        return len(members) if len(members) > _SHORT_SCAN else limit
 
     def _iteration_limit(self, size: int, pairs: int) -> int:
         """By default 3,000 a sample, or more while all the pairs would end in about a second."""

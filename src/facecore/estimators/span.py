@@ -24,9 +24,9 @@ def factorise(product: Array, max_rank: int) -> tuple[Array, Array]:
 
 
 def solve_upper(factor: Array, pivots: Array, columns: Array, *, transposed: bool = False) -> Array:
-    from scipy.linalg import solve_triangular  # slow to import
-
     with limit_blas(1):
+        from scipy.linalg import solve_triangular  # loaded with BLAS, at first use
+
         return solve_triangular(
             factor.take(pivots, axis=1),
             columns,

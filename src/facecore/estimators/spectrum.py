@@ -60,7 +60,7 @@ class Request:
         return min(count, limit)
 
     def of_matrix(self, matrix: Array, dtype: Any = np.float64) -> Spectrum:
-        """Reads the upper triangle of `matrix`. The vectors are at least as precise as `dtype`."""
+        """Reads the upper triangle, and may mirror it. The vectors are for use in `dtype`."""
         size, trace = len(matrix), check_variance(float(np.trace(matrix)))
         if self.solver == "lanczos" or (self.solver == "auto" and size >= _SMALLEST_FOR_LANCZOS):
             mirror(matrix)
