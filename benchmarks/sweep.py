@@ -133,7 +133,12 @@ def _image_steps(draw):
 
 
 def _upkeep(draw):
-    for verb, operation in (("build", neighbours.BUILD), ("add", neighbours.ADD)):
+    changes = {
+        "build": neighbours.BUILD,
+        "build and search": neighbours.FIRST_SEARCH,
+        "add": neighbours.ADD,
+    }
+    for verb, operation in changes.items():
         n, d, m = draw.sizes(
             (1000, 1_000_000), (16, 1024), (1, 100), such_that=lambda n, d, m: n * d < 1e8
         )

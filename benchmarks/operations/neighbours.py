@@ -107,5 +107,19 @@ def _add_faiss(X, Q):
     return lambda: index.add(Q), lambda _: index.search(Q, 1)[1]
 
 
+def _build_and_search(X, Q):
+    build = _build(X, Q)[0]
+    return lambda: build().kneighbors(Q), _indices
+
+
+def _build_and_search_faiss(X, Q):
+    build = _build_faiss(X, Q)[0]
+    return lambda: build().search(Q, 1), _indices
+
+
+# facecore encodes a gallery at its first search, a cost that neither BUILD nor SEARCH shows.
+FIRST_SEARCH = Operation(
+    {"facecore": _build_and_search, "FAISS flat": _build_and_search_faiss}, mostly_equal(0.99)
+)
 BUILD = Operation({"facecore": _build, "FAISS flat": _build_faiss}, mostly_equal(0.99))
 ADD = Operation({"facecore": _add, "FAISS flat": _add_faiss}, mostly_equal(0.99))

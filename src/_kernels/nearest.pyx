@@ -12,6 +12,7 @@ cdef enum:
     SCREENED_DIMENSIONS = 65_000  # more could overflow 32-bit sums
     SCREENED_TEMPLATES = 32
     FEW_PROBES = 2
+    ENCODING_COST = 12  # in probes scanned without a screen
     LEAD_VALUES = 1 << 23  # a smaller screen is read from the cache
 
 
@@ -53,13 +54,17 @@ cdef class Gallery:
             self.lead_considered = True
         return self.lead
 
-    def nearest(self, probes, Py_ssize_t count):
-        """Distances and indices of each probe's `count` nearest; ties go to the lowest index."""
+    def nearest(self, probes, Py_ssize_t count, bint once=False):
+        """Distances and indices of each probe's `count` nearest; ties go to the lowest index.
+
+        `once` says that no later search will repay encoding.
+        """
         cdef Py_ssize_t size = self.templates.rows, dimensions = self.templates.columns
         if not 0 < count <= size:
             raise ValueError(f"Cannot find {count} of {size} templates.")
         if (self.screen is None and self.metric != CHI2 and size >= SCREENED_TEMPLATES
-                and dimensions <= SCREENED_DIMENSIONS):
+                and dimensions <= SCREENED_DIMENSIONS
+                and (not once or len(probes) > ENCODING_COST)):
             self.screen = self.encoded(self.rows, dimensions)
         cdef bint is_bound_by_reading = len(probes) <= FEW_PROBES and self.rows.size >= LEAD_VALUES
         lead = self.leading_screen() if is_bound_by_reading and self.screen is not None else None

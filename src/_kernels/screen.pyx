@@ -78,7 +78,7 @@ cdef class Screen:
         if metric == MANHATTAN:
             steps = 1.5 * peaks / TEMPLATE_RANGE + unit / 32  # a sample misses the highest peaks
             if peaks.sum() > HEAVY_TAIL * np.abs(offsets).mean(axis=0).sum():
-                steps[:] = steps.max()
+                steps[:] = unit
             unit = steps.max() / LARGEST_WEIGHT
             weights = np.zeros(self.padded, np.float32)
             weights[:dimensions] = np.rint(steps[:dimensions] / unit)

@@ -45,6 +45,7 @@ cdef enum:
     LARGEST_CHUNK = 384
     AHEAD = 4  # scattered rows, which the hardware will not fetch in time
     FEWEST_NEW = 6  # entries between two reviews of a shortlist
+    CROWD = 12  # more entries that the bounds cannot tell apart are measured at once
     SCATTERED_COST = 24  # of measuring one template, in templates screened
     LEAD_PAUSE = 16  # chunks, after one in which the leading dimensions excluded too little
 
@@ -78,7 +79,7 @@ cdef class Search(Scan):
     cdef find(self, Py_ssize_t count):
         cdef Py_ssize_t probes = self.probes.rows, probe, shard, i
         cdef Heap other
-        self.count, self.list_capacity = count, 4 * count + 4 * CHUNK_MULTIPLE
+        self.count, self.list_capacity = count, 4 * count + CHUNK_MULTIPLE
         cdef Py_ssize_t list_bytes = shortlist_bytes(self.list_capacity)
         self.plan(4 if self.screen is None else 0.25, count, list_bytes // 4)
         self.chunk = max(1, CHUNK_BYTES // (self.templates.columns + 16) // CHUNK_MULTIPLE)
@@ -221,7 +222,7 @@ cdef class Search(Scan):
     cdef void review(self, Block* work, Py_ssize_t probe, bint lacks_upper) noexcept nogil:
         cdef Shortlist* listed = work.lists + probe
         shorten(listed, self.count)
-        if lacks_upper or 2 * listed.size > self.list_capacity:  # bounds will not thin these out
+        if lacks_upper or listed.size > 3 * self.count + CROWD:
             self.measure_listed(work, probe)
         listed.review_at = listed.size + max(listed.size, self.count) + FEWEST_NEW
         listed.review_at = min(listed.review_at, self.list_capacity)

@@ -106,7 +106,9 @@ def _search_shard(
     block: Array, start: int, probes: Array, count: int, metric: str
 ) -> tuple[Array, Array]:
     rows = check_vectors(native(block.astype(result_type(block.dtype), copy=False)), metric)
-    distances, indices = Gallery(rows, metric).nearest(native(probes), min(count, len(rows)))
+    distances, indices = Gallery(rows, metric).nearest(
+        native(probes), min(count, len(rows)), once=True
+    )
     return distances, indices + start
 
 
