@@ -6,6 +6,7 @@ from time import sleep
 
 import numpy as np
 import pytest
+import scipy.linalg  # noqa: F401  (facecore would import it within its first call)
 from threadpoolctl import threadpool_info
 
 from benchmarks.memory import first_call

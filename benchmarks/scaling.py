@@ -36,9 +36,11 @@ def _project(rows):
     return partial(fc.PCA(150).fit(X[:200]).transform, X)
 
 
-def _search(templates, probes):
-    X, Q = data.gallery(templates, 128, probes)
-    return partial(fc.NearestTemplate().fit(X, np.arange(templates)).kneighbors, Q)
+def _search(templates, probes, flat=False):
+    X, Q = data.gallery(templates, 128, probes, flat=flat)
+    search = partial(fc.NearestTemplate().fit(X, np.arange(templates)).kneighbors, Q)
+    search()  # builds the index
+    return search
 
 
 def _svc(*shape):
@@ -74,8 +76,8 @@ def _threads_and_sizes():
         seconds = []
         for count in counts:
             fc.set_num_threads(count)
-            seconds.append(best_seconds(large, 3))
-        after_numpy = best_seconds(large, 3, before=lambda: square @ square)
+            seconds.append(best_seconds(large))
+        after_numpy = best_seconds(large, before=lambda: square @ square)
         sleep(0.2)
         rows.append(
             [
@@ -114,7 +116,7 @@ def _shares_of_peak():
         ("Gram matrix of float32", gram("float32"), 2400**2 * 32_256 / 2, floats, "sgemm"),
         ("Projection of bytes", _project(2400), 3 * 150 * 2400 * 32_256, 4 * floats, "4 x sgemm"),
         ("Search, 1,000 probes", _search(10**6, 1000), 128e9, 4 * floats, "4 x sgemm"),
-        ("Search, one probe", _search(10**6, 1), 144e6, reading, "Reading memory"),
+        ("Search, one probe", _search(10**6, 1, flat=True), 144e6, reading, "Reading memory"),
     ]
     rows = [
         [name, bound, f"{work / best_seconds(call, 9) / peak:.0%}"]

@@ -14,6 +14,7 @@ def _indices(found):
 
 def _search(X, Q, metric, k):
     model = fc.NearestTemplate(metric).fit(X, np.arange(len(X)))
+    model.kneighbors(Q, k)  # builds the index
     return lambda: model.kneighbors(Q, k), _indices
 
 

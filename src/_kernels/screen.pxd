@@ -1,12 +1,17 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int8_t, uint8_t
 
-from facecore._kernels.dispatch cimport GROUP_LANES, MANHATTAN, STEP_BYTES, Metric, TemplateTerms
+from facecore._kernels.dispatch cimport GROUP_LANES, STEP_BYTES, Metric, TemplateTerms
 from facecore._kernels.matrix cimport Matrix, Scratch, slot
 
 
 cdef struct Terms:
     float step, slack, floor, code_sum
+
+
+# The gap between the two bounds, as factors on 1 and on the slacks' sum, its square and product.
+cdef struct Widening:
+    float constant, sum, square, product
 
 
 cdef class Screen:
@@ -18,6 +23,7 @@ cdef class Screen:
     cdef const uint8_t[::1] weight_codes
     cdef double gain, margin
     cdef float rounding
+    cdef Widening widening
     cdef Scratch groups
 
     cdef int store(self, Matrix templates, Py_ssize_t first) except -1
@@ -41,15 +47,10 @@ cdef inline float limit_of(Screen screen, double distance) noexcept nogil:
     return distance * screen.gain * (1 + screen.rounding) + screen.margin
 
 
-cdef inline float upper_bound(Screen screen, float lower, float probe_slack,
-                              Py_ssize_t template) noexcept nogil:
+cdef inline float upper_bound(Widening by, float lower, float probe_slack,
+                              float slack) noexcept nogil:
     """No template that is as near as this one can have a lower bound above the result."""
-    cdef float slack = group_terms(screen, template).slack[<size_t>template % GROUP_LANES]
-    cdef float upper = lower + <float>2 * <float>screen.margin
-    if screen.metric == MANHATTAN:
-        upper += probe_slack + slack
-    else:  # a slack is at least a tenth of the norm, to which the rounding is relative
-        upper += <float>4 * probe_slack * slack + <float>300 * screen.rounding * (
-            probe_slack * probe_slack + slack * slack
-        )
+    cdef float both = probe_slack + slack
+    cdef float upper = lower + (by.constant + by.product * probe_slack * slack
+                                + (by.sum + by.square * both) * both)
     return upper if upper >= 0 else <float>INFINITY

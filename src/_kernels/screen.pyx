@@ -18,7 +18,7 @@ import numpy as np
 from libc.math cimport sqrt, sqrtf
 from libc.string cimport memcpy, memset
 
-from facecore._kernels.dispatch cimport COSINE, Clipped, Loops, Quantised, active_loops
+from facecore._kernels.dispatch cimport COSINE, MANHATTAN, Clipped, Loops, Quantised, active_loops
 from facecore._kernels.matrix cimport block, stored_row
 from facecore._kernels.pool cimport Job, ceil_div, round_up, workers_for
 
@@ -85,11 +85,14 @@ cdef class Screen:
             self.weights, self.weight_codes = weights, weights.astype(np.uint8)
             self.scales, self.gain = 1 / (unit * weights[:dimensions].astype(np.float64)), 1 / unit
             self.margin = self.rounding * TEMPLATE_RANGE * float(weights.sum())
+            self.widening = Widening(2 * self.margin, 1, 0, 0)
         else:
             self.scales = np.full(dimensions, 1 / unit)
             self.gain, self.margin = (2 if metric == COSINE else 1) / (unit * unit), 1e-29
             if metric == COSINE:  # whose exact value is itself rounded, relative to 1
                 self.margin += 4e-16 * (len(peaks) + 4) * self.gain
+            # A slack is at least a tenth of the norm, to which the rounding is relative.
+            self.widening = Widening(2 * self.margin, 0, 300 * self.rounding, 4)
 
     cdef int store(self, Matrix templates, Py_ssize_t first) except -1:
         """Encode the rows from `first` on, leaving the earlier ones as they are."""

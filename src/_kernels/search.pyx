@@ -21,12 +21,13 @@ from facecore._kernels.dispatch cimport (
     Metric,
     ProbeTerms,
     Right,
+    TemplateTerms,
 )
 from facecore._kernels.heap cimport Heap, offer, sort
 from facecore._kernels.matrix cimport Matrix, Scratch, item_size, slot, stored_row
 from facecore._kernels.pool cimport ceil_div
 from facecore._kernels.scan cimport BLOCK_PROBES, CHUNK_MULTIPLE, Scan
-from facecore._kernels.screen cimport Screen, Terms, limit_of, upper_bound
+from facecore._kernels.screen cimport Screen, Terms, Widening, group_terms, limit_of, upper_bound
 from facecore._kernels.shortlist cimport (
     Shortlist,
     append,
@@ -204,18 +205,23 @@ cdef class Search(Scan):
         return True
 
     cdef void scan_screened(self, Block* work, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
-        cdef Py_ssize_t i, template
+        cdef Py_ssize_t found = self.find_hits(self.screen, &work.whole, start, stop, work.hits)
+        cdef const char* terms = <char*>group_terms(self.screen, start)
+        cdef size_t group_size = self.screen.groups.size, lane
+        cdef Widening widening = self.screen.widening
         cdef Hit hit
         cdef Shortlist* listed
-        cdef Terms* own
-        cdef float lower
-        for i in range(self.find_hits(self.screen, &work.whole, start, stop, work.hits)):
-            hit = work.hits[i]
-            listed, own = work.lists + hit.probe, work.whole.own + hit.probe
-            template, lower = start + hit.lane, hit.bound + own.floor
-            if lower > listed.limit or template >= stop:
+        cdef Terms own
+        cdef float lower, slack
+        for hit in work.hits[:found]:
+            listed, own, lane = work.lists + hit.probe, work.whole.own[hit.probe], hit.lane
+            lower = hit.bound + own.floor
+            if lower > listed.limit or hit.lane >= stop - start:
                 continue
-            append(listed, template, lower, upper_bound(self.screen, lower, own.slack, template))
+            slack = (
+                <TemplateTerms*>(terms + lane // GROUP_LANES * group_size)
+            ).slack[lane % GROUP_LANES]
+            append(listed, start + hit.lane, lower, upper_bound(widening, lower, own.slack, slack))
             if listed.size >= listed.review_at:
                 self.review(work, hit.probe, False)
 

@@ -36,10 +36,13 @@ cdef inline void shorten(Shortlist* listed, Py_ssize_t count) noexcept nogil:
     """Lower the limit to what about `count` upper bounds allow, and drop all that lie beyond it."""
     cdef Shortlist own = listed[0]
     cdef Py_ssize_t i, kept = 0
+    cdef float lower
     if own.size >= count:
         own.limit = min(own.limit, active_loops().cut_off(own.upper, own.size, count))
     for i in range(own.size):
-        own.templates[kept], own.lower[kept] = own.templates[i], own.lower[i]
-        own.upper[kept] = own.upper[i]
-        kept += not own.lower[i] > own.limit
+        lower = own.lower[i]
+        own.templates[kept], own.lower[kept], own.upper[kept] = (
+            own.templates[i], lower, own.upper[i]
+        )
+        kept += not lower > own.limit
     listed.size, listed.limit = kept, own.limit

@@ -11,6 +11,7 @@ cdef enum Phase:
     PACK
     MULTIPLY
     BOTH
+    MERGE
 
 ctypedef fused partial:
     int32_t
@@ -20,10 +21,9 @@ ctypedef fused partial:
 
 cdef class SymmetricProduct(Job):
     cdef Matrix source, slab, out
-    cdef Py_ssize_t tile_size, tiles, slab_depth, part_depth
+    cdef Py_ssize_t tile_size, tiles, slab_depth, part_depth, parts
     cdef Phase phase
-    cdef Scratch panels, tile_sums
-    cdef double[:, :, ::1] private
+    cdef Scratch panels, tile_sums, private
 
     cdef Py_ssize_t panel_bytes(self, Py_ssize_t depth) noexcept nogil
     cdef void pack(self, Matrix slab, Py_ssize_t row, Py_ssize_t rows, Py_ssize_t start,
@@ -34,6 +34,7 @@ cdef class SymmetricProduct(Job):
     cdef void multiply_task(self, Matrix slab, Py_ssize_t task, char* panel, Matrix out,
                             int worker) noexcept nogil
     cdef void sum_part(self, Py_ssize_t index, int worker) noexcept nogil
+    cdef void merge_rows(self, Py_ssize_t first) noexcept nogil
     cdef int accumulate(self, out, Py_ssize_t largest_tile, Py_ssize_t deepest,
                         bint uses_blas) except -1
 

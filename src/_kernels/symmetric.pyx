@@ -4,6 +4,8 @@ The depth is cut into slabs. Each slab is packed once, then multiplied tile by t
 """
 import numpy as np
 
+from libc.string cimport memset
+
 from facecore._kernels.dispatch cimport FLOAT64
 from facecore._kernels.matrix cimport block, dense, slot, view
 from facecore._kernels.pool cimport ceil_div, even_block, workers_for
@@ -51,15 +53,18 @@ cdef class SymmetricProduct(Job):
             self.pack_task(self.slab, task, slot(self.panels, 0))
         elif self.phase == MULTIPLY:
             self.multiply_task(self.slab, task, slot(self.panels, 0), self.out, worker)
-        else:
+        elif self.phase == BOTH:
             self.sum_part(task, worker)
+        else:
+            self.merge_rows(task * PACK_ROWS)
 
     cdef void sum_part(self, Py_ssize_t index, int worker) noexcept nogil:
         cdef Py_ssize_t size = self.source.rows, start = 0, task
         cdef Matrix part = block(self.source, 0, size, index * self.part_depth, self.part_depth)
         cdef Matrix slab, out = self.out
         if index:
-            out = dense(&self.private[index - 1, 0, 0], FLOAT64, size, size)
+            out = dense(slot(self.private, index - 1), FLOAT64, size, size)
+            memset(out.data, 0, self.private.size)
         while start < part.columns and not self.should_stop(worker):
             slab = block(part, 0, size, start, self.slab_depth)
             for task in range(pack_tasks(slab)):
@@ -68,15 +73,21 @@ cdef class SymmetricProduct(Job):
                 self.multiply_task(slab, task, slot(self.panels, worker), out, worker)
             start += self.slab_depth
 
+    cdef void merge_rows(self, Py_ssize_t first) noexcept nogil:
+        cdef Py_ssize_t size = self.source.rows, part
+        for part in range(self.parts - 1):
+            add_tile(<double*>slot(self.private, part) + first * (size + 1), size, True,
+                     block(self.out, first, PACK_ROWS, first, size))
+
     cdef int accumulate(self, out, Py_ssize_t largest_tile, Py_ssize_t deepest,
                         bint uses_blas) except -1:
-        cdef Py_ssize_t size = self.source.rows, depth = self.source.columns, start, parts
+        cdef Py_ssize_t size = self.source.rows, depth = self.source.columns, start
         cdef int workers = workers_for(<double>size * max(size / 2.0, 16) * depth)
         if out.shape != (size, size) or out.dtype != np.float64:
             raise ValueError(f"Expected a float64 result of {size} x {size}.")
         self.out = view(out)
         cdef bint is_private = size <= PRIVATE_SIZE or (
-            size <= DEEP_PRIVATE_SIZE and depth >= 3 * size * workers
+            size <= DEEP_PRIVATE_SIZE and depth >= 4 * size * workers
         )
         if is_private and uses_blas:
             largest_tile = size  # BLAS would pack each tile again
@@ -87,17 +98,18 @@ cdef class SymmetricProduct(Job):
         self.tile_sums = Scratch(workers, 8 * self.tile_size * self.tile_size)
         if is_private:
             self.part_depth = max(ceil_div(depth, workers), min(depth, 512))
-            parts = ceil_div(depth, self.part_depth)
+            self.parts = ceil_div(depth, self.part_depth)
             deepest = min(
                 deepest, max(3 * size, 1024 * PRIVATE_SLAB_BYTES // self.panel_bytes(1024))
             )
             self.slab_depth = even_block(self.part_depth, deepest, PACK_ROWS)
             self.panels = Scratch(workers, self.panel_bytes(self.slab_depth))
-            self.private = private = np.zeros((parts - 1, size, size))
+            self.private = Scratch(self.parts - 1, 8 * size * size)
             self.phase = BOTH
-            self.run(parts, workers, uses_blas)
-            for sums in private:
-                out += sums
+            self.run(self.parts, workers, uses_blas)
+            if self.parts > 1:
+                self.phase = MERGE
+                self.run(ceil_div(size, PACK_ROWS), workers_for(4.0 * self.parts * size * size))
             return 0
         self.slab_depth = even_block(depth, deepest, PACK_ROWS)
         self.panels = Scratch(1, self.panel_bytes(self.slab_depth))

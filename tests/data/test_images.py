@@ -102,3 +102,13 @@ def test_bad_arrays():
         resize_images(GREY, (6, 5))
     with pytest.raises(TypeError, match="int64"):
         resize_images(GREY[None].astype(np.int64), (6, 5))
+
+
+@pytest.mark.parametrize("header", ["P5\n3 2\n255\n", "P5 3 2 255 ", "P5\n# note\n3  2\n255\n"])
+def test_binary_pgm_may_begin_with_pixels_that_look_like_space(tmp_path, header):
+    path, pixels = tmp_path / "a.pgm", [[10, 32, 13], [0, 35, 255]]
+    path.write_bytes(header.encode() + np.uint8(pixels).tobytes())
+    assert read_images(path).tolist() == [pixels]
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.raises(ValueError, match="damaged"):
+        read_images(path)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Any
@@ -33,6 +34,9 @@ _SUFFIXES_BY_FORMAT = {
     "TIFF": (".tif", ".tiff"),
     "WEBP": (".webp",),
 }
+# The classic face sets are small files of this kind, whose header takes Pillow 20 times as long
+# as their pixels do.
+_PLAIN_PGM_HEADER = re.compile(rb"P5\s([1-9]\d{0,3})\s([1-9]\d{0,2})\s255\s")
 _SUFFIXES = sum(_SUFFIXES_BY_FORMAT.values(), ())
 
 
@@ -70,6 +74,14 @@ def decode_file(path: str) -> Pixels:
 
 def decode(content: bytes) -> Pixels:
     """The picture as a viewer shows it, in grey. Callers add the file's name to a ValueError."""
+    if header := _PLAIN_PGM_HEADER.match(content):
+        width, height = map(int, header.groups())
+        if len(content) == header.end() + width * height:
+            return np.ndarray((height, width), np.uint8, content, header.end())
+    return _decode_by_pillow(content)
+
+
+def _decode_by_pillow(content: bytes) -> Pixels:
     from PIL import Image, ImageOps, UnidentifiedImageError
 
     if not content:
