@@ -108,7 +108,7 @@ cdef void normalise(double* vector, Py_ssize_t size) noexcept nogil:
 
 
 cdef by_bisection(const double[::1] diagonal, const double[::1] beside, wanted, double tolerance):
-    cdef Py_ssize_t size = len(diagonal), count = wanted(np.empty(0)), i
+    cdef Py_ssize_t size = len(diagonal), count = min(wanted(np.empty(0)), size), i
     cdef double scale = 1e-300
     for i in range(size):
         scale = max(scale, fabs(diagonal[i]) + fabs(beside[i]) + (fabs(beside[i - 1]) if i else 0))
@@ -122,7 +122,7 @@ cdef by_bisection(const double[::1] diagonal, const double[::1] beside, wanted, 
     search.values = values = np.empty(size + BISECTION_BATCH)
     while count > search.found:
         search.extend_to(count)
-        count = wanted(scale * values[:min(search.found, size)])
+        count = min(wanted(scale * values[:min(search.found, size)]), size)
 
     cdef Vectors job = Vectors()
     cdef int workers = workers_for(100.0 * size * count)

@@ -36,6 +36,14 @@ def test_dense(size):
     assert_eigenpairs(matrix, values, vectors)
 
 
+@pytest.mark.parametrize("wanted", [lambda _: 999, lambda top: 3 * len(top) + 1])
+def test_dense_gives_no_more_pairs_than_there_are(wanted):
+    matrix = symmetric(1 / np.arange(1, 118), 117)
+    values, vectors = dense_eigenpairs(matrix, wanted)
+    assert len(values) == 117
+    assert_eigenpairs(matrix, values, vectors)
+
+
 @pytest.mark.parametrize("threads", [1, 2, 7])
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 3e-6), (np.float64, 1e-11)])
 def test_dense_finds_a_whole_crowded_spectrum(dtype, tolerance, threads, set_threads):
