@@ -58,7 +58,7 @@ cdef class SampleSet:
 
 
 cdef class Kernel:
-    def __init__(self, str name, double gamma=1, double coef0=0, int degree=3):
+    def __init__(self, name, double gamma=1, double coef0=0, int degree=3):
         if degree < 0:
             raise ValueError(f"The degree must not be negative, but is {degree}.")
         self.function = KernelFunction(KERNELS[name], gamma, coef0, degree)

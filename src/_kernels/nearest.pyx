@@ -28,7 +28,7 @@ cdef class Gallery:
     cdef Screen screen, lead
     cdef bint lead_considered
 
-    def __init__(self, rows, str metric, Py_ssize_t capacity=0, Gallery extends=None):
+    def __init__(self, rows, metric, Py_ssize_t capacity=0, Gallery extends=None):
         """`extends` is a gallery of the first rows, whose screens this one may share and add to."""
         cdef Screen screen
         self.rows, self.templates, self.metric = rows, view(rows), METRICS[metric]

@@ -70,3 +70,8 @@ def test_errors():
     assert model.add(np.ones((1, 3)), ["c"]).predict(np.ones((1, 3))) == "c"
     with pytest.raises(ValueError, match="metric must be one of"):
         fc.NearestTemplate("l7").fit(np.ones((2, 3)), [0, 1])
+
+
+def test_a_metric_may_be_a_numpy_string():
+    model = fc.NearestTemplate(np.str_("manhattan")).fit([[0, 0], [3, 4]], [0, 1])
+    assert model.distances([[0, 0]]).tolist() == [[0, 7]]

@@ -153,3 +153,8 @@ def test_too_many_classes_are_refused():
 def test_a_bad_option_is_named(option):
     with pytest.raises(ValueError, match=next(iter(option))):
         fc.SVC(**option).fit(*blobs(2, 3, 2))
+
+
+def test_a_kernel_may_be_a_numpy_string():
+    model = fc.SVC(kernel=np.str_("linear")).fit([[-1], [1]], [0, 1])
+    assert model.coef_.tolist() == [[1]]
