@@ -118,7 +118,7 @@ def _build_and_search_faiss(X, Q):
     return lambda: build().search(Q, 1), _indices
 
 
-# facecore encodes a gallery at its first search, a cost that neither BUILD nor SEARCH shows.
+# facecore encodes a small gallery at its first search, a cost that neither BUILD nor SEARCH shows.
 FIRST_SEARCH = Operation(
     {"facecore": _build_and_search, "FAISS flat": _build_and_search_faiss}, mostly_equal(0.99)
 )

@@ -13,61 +13,57 @@ cdef enum:
     SCREENED_TEMPLATES = 32
     FEW_PROBES = 2
     ENCODING_COST = 12  # in probes scanned without a screen
-    LEAD_VALUES = 1 << 23  # a smaller screen is read from the cache
+    # A screen of fewer values is quick to make, and is read from the cache.
+    LARGE_SIZE = 1 << 23
 
 
 cdef class Gallery:
     """Float templates under one metric. The caller must not change the rows afterwards.
 
-    They are encoded by the first search that needs it.
+    A small gallery is encoded by its first search, which may never come. One that is searched only
+    `once` is encoded only if the probes repay that.
     """
     cdef object rows
     cdef Matrix templates
     cdef Metric metric
     cdef Py_ssize_t capacity
     cdef Screen screen, lead
-    cdef bint lead_considered
+    cdef bint once
 
-    def __init__(self, rows, metric, Py_ssize_t capacity=0, Gallery extends=None):
+    def __init__(self, rows, metric, Py_ssize_t capacity=0, Gallery extends=None, *, once=False):
         """`extends` is a gallery of the first rows, whose screens this one may share and add to."""
         cdef Screen screen
         self.rows, self.templates, self.metric = rows, view(rows), METRICS[metric]
         if self.templates.transposed or self.templates.type == UINT8:
             raise ValueError("Expected contiguous float templates.")
-        self.capacity = max(capacity, len(rows))
+        self.capacity, self.once = max(capacity, len(rows)), once
         if extends is not None:
             self.screen, self.lead = extends.screen, extends.lead
-            self.lead_considered = extends.lead_considered
             for screen in self.screen, self.lead:
                 if screen is not None:
                     screen.store(self.templates, extends.templates.rows)
+        elif rows.size >= LARGE_SIZE and self.is_screenable() and not once:
+            self.screen = self.encoded(self.templates.columns)
+            leading = leading_dimensions(rows, self.metric)
+            self.lead = self.encoded(leading) if leading else None
 
-    cdef Screen encoded(self, sample, Py_ssize_t dimensions):
-        cdef Screen screen = Screen(sample, dimensions, self.capacity, self.metric)
+    cdef bint is_screenable(self) noexcept:
+        return (self.metric != CHI2 and self.templates.rows >= SCREENED_TEMPLATES
+                and self.templates.columns <= SCREENED_DIMENSIONS)
+
+    cdef Screen encoded(self, Py_ssize_t dimensions):
+        cdef Screen screen = Screen(self.rows, dimensions, self.capacity, self.metric)
         screen.store(self.templates, 0)
         return screen
 
-    cdef Screen leading_screen(self):
-        if not self.lead_considered:
-            dimensions = leading_dimensions(self.screen.sample, self.metric)
-            self.lead = self.encoded(self.screen.sample, dimensions) if dimensions else None
-            self.lead_considered = True
-        return self.lead
-
-    def nearest(self, probes, Py_ssize_t count, bint once=False):
-        """Distances and indices of each probe's `count` nearest; ties go to the lowest index.
-
-        `once` says that no later search will repay encoding.
-        """
-        cdef Py_ssize_t size = self.templates.rows, dimensions = self.templates.columns
-        if not 0 < count <= size:
-            raise ValueError(f"Cannot find {count} of {size} templates.")
-        if (self.screen is None and self.metric != CHI2 and size >= SCREENED_TEMPLATES
-                and dimensions <= SCREENED_DIMENSIONS
-                and (not once or len(probes) > ENCODING_COST)):
-            self.screen = self.encoded(self.rows, dimensions)
-        cdef bint is_bound_by_reading = len(probes) <= FEW_PROBES and self.rows.size >= LEAD_VALUES
-        lead = self.leading_screen() if is_bound_by_reading and self.screen is not None else None
+    def nearest(self, probes, Py_ssize_t count):
+        """Distances and indices of each probe's `count` nearest; ties go to the lowest index."""
+        if not 0 < count <= self.templates.rows:
+            raise ValueError(f"Cannot find {count} of {self.templates.rows} templates.")
+        cdef bint repays = not self.once or len(probes) > ENCODING_COST
+        if self.screen is None and self.is_screenable() and repays:
+            self.screen = self.encoded(self.templates.columns)
+        lead = self.lead if len(probes) <= FEW_PROBES else None
         return find_nearest(self.rows, probes, self.metric, count, self.screen, lead)
 
     def distances(self, probes):

@@ -15,7 +15,6 @@ cdef struct Widening:
 
 
 cdef class Screen:
-    cdef object sample
     cdef Metric metric
     cdef Py_ssize_t dimensions, padded, steps, capacity, batch, work_bytes
     cdef const double[::1] origin, scales

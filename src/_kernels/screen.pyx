@@ -57,10 +57,10 @@ cdef Py_ssize_t leading_dimensions(templates, Metric metric) except -1:
 cdef class Screen:
     """Bounds the part of each distance that lies in the first `dimensions`.
 
-    The origin and unit are those of `sample`, so screens of one sample share their unit.
+    Screens of the same templates share their unit.
     """
 
-    def __init__(self, sample, Py_ssize_t dimensions, Py_ssize_t capacity, Metric metric):
+    def __init__(self, templates, Py_ssize_t dimensions, Py_ssize_t capacity, Metric metric):
         self.metric, self.capacity, self.dimensions = metric, capacity, dimensions
         self.padded, self.steps = round_up(dimensions, 16), ceil_div(dimensions, 4)
         self.batch = max(1, min(GROUP_LANES, BATCH_VALUES // self.padded))
@@ -69,8 +69,7 @@ cdef class Screen:
         self.groups = Scratch(ceil_div(capacity, GROUP_LANES),
                               self.steps * STEP_BYTES + sizeof(TemplateTerms))
         # Any origin and unit give exact results; those of the typical rows give tight bounds.
-        self.sample = sample
-        self.origin, offsets = origin_and_offsets(sample, metric)
+        self.origin, offsets = origin_and_offsets(templates, metric)
         peaks = np.maximum(np.abs(offsets).max(axis=0), 1e-100)
         cdef double unit = peaks.max() / TEMPLATE_RANGE
         # Covers the float32 arithmetic of the codes and the bounds.

@@ -31,7 +31,9 @@ from facecore._kernels.screen cimport Screen, Terms, Widening, group_terms, limi
 from facecore._kernels.shortlist cimport (
     Shortlist,
     append,
+    drop_excluded,
     empty_shortlist,
+    put_sure_last,
     shorten,
     shortlist_bytes,
 )
@@ -46,7 +48,6 @@ cdef enum:
     LARGEST_CHUNK = 384
     AHEAD = 4  # scattered rows, which the hardware will not fetch in time
     FEWEST_NEW = 6  # entries between two reviews of a shortlist
-    CROWD = 12  # more entries that the bounds cannot tell apart are measured at once
     SCATTERED_COST = 24  # of measuring one template, in templates screened
     LEAD_PAUSE = 16  # chunks, after one in which the leading dimensions excluded too little
 
@@ -72,7 +73,7 @@ cdef inline char* take(char** memory, Py_ssize_t size) noexcept nogil:
 
 cdef class Search(Scan):
     cdef Screen screen, lead
-    cdef Py_ssize_t count, chunk, list_capacity
+    cdef Py_ssize_t count, chunk, crowd, list_capacity
     cdef double[:, ::1] distances  # heap shard * probes + probe
     cdef Py_ssize_t[:, ::1] indices
     cdef Scratch scratch
@@ -80,7 +81,9 @@ cdef class Search(Scan):
     cdef find(self, Py_ssize_t count):
         cdef Py_ssize_t probes = self.probes.rows, probe, shard, i
         cdef Heap other
-        self.count, self.list_capacity = count, 4 * count + CHUNK_MULTIPLE
+        # A longer shortlist is measured at once. Long rows cost more, and have looser bounds.
+        self.crowd = min(12 + count * (3 + self.templates.columns // 64), self.templates.rows)
+        self.count, self.list_capacity = count, max(self.crowd, count) + count + CHUNK_MULTIPLE
         cdef Py_ssize_t list_bytes = shortlist_bytes(self.list_capacity)
         self.plan(4 if self.screen is None else 0.25, count, list_bytes // 4)
         self.chunk = max(1, CHUNK_BYTES // (self.templates.columns + 16) // CHUNK_MULTIPLE)
@@ -228,7 +231,7 @@ cdef class Search(Scan):
     cdef void review(self, Block* work, Py_ssize_t probe, bint lacks_upper) noexcept nogil:
         cdef Shortlist* listed = work.lists + probe
         shorten(listed, self.count)
-        if lacks_upper or listed.size > 3 * self.count + CROWD:
+        if lacks_upper or listed.size > self.crowd:
             self.measure_listed(work, probe)
         listed.review_at = listed.size + max(listed.size, self.count) + FEWEST_NEW
         listed.review_at = min(listed.review_at, self.list_capacity)
@@ -237,29 +240,29 @@ cdef class Search(Scan):
     cdef void measure_listed(self, Block* work, Py_ssize_t probe) noexcept nogil:
         """Move a shortlist to the heap: first those sure to be near, which may exclude the rest."""
         cdef Shortlist* listed = work.lists + probe
+        self.measure(work, probe, put_sure_last(listed))
+        drop_excluded(listed)
+        self.measure(work, probe, 0)
+
+    cdef void measure(self, Block* work, Py_ssize_t probe, Py_ssize_t first) noexcept nogil:
+        """Move the shortlist's entries from `first` on to the heap."""
+        cdef Shortlist* listed = work.lists + probe
         cdef Heap heap = self.heap(work.first_heap + probe)
-        cdef Py_ssize_t i, doubtful = 0
-        cdef float sure = listed.limit
-        for i in range(min(listed.size, AHEAD)):
-            self.prefetch(listed.templates[i])
-        for i in range(listed.size):
+        cdef const Py_ssize_t* templates = listed.templates
+        cdef Py_ssize_t i
+        for i in range(first, min(listed.size, first + AHEAD)):
+            self.prefetch(templates[i])
+        for i in range(first, listed.size):
             if i + AHEAD < listed.size:
-                self.prefetch(listed.templates[i + AHEAD])
-            if listed.upper[i] <= sure:
-                offer(heap, self.distance(work.probes, probe, listed.templates[i]),
-                      listed.templates[i])
-            else:
-                listed.templates[doubtful] = listed.templates[i]
-                listed.lower[doubtful], doubtful = listed.lower[i], doubtful + 1
-        for i in range(doubtful):
+                self.prefetch(templates[i + AHEAD])
             if not listed.lower[i] > limit_of(self.screen, heap.distances[0]):
-                offer(heap, self.distance(work.probes, probe, listed.templates[i]),
-                      listed.templates[i])
-        listed.size, listed.limit = 0, min(sure, limit_of(self.screen, heap.distances[0]))
+                offer(heap, self.distance(work.probes, probe, templates[i]), templates[i])
+        listed.size = first
+        listed.limit = min(listed.limit, limit_of(self.screen, heap.distances[0]))
 
     cdef inline void prefetch(self, Py_ssize_t template) noexcept nogil:
-        cdef Py_ssize_t line
-        for line in range(0, min(self.templates.columns * item_size(self.templates.type), 512), 64):
+        cdef Py_ssize_t size = self.templates.columns * item_size(self.templates.type), line
+        for line in range(0, min(size, 4096), 64):
             __builtin_prefetch(stored_row(self.templates, template) + line)
 
 

@@ -32,17 +32,32 @@ cdef inline void append(
     listed.size = at + 1
 
 
-cdef inline void shorten(Shortlist* listed, Py_ssize_t count) noexcept nogil:
-    """Lower the limit to what about `count` upper bounds allow, and drop all that lie beyond it."""
+cdef inline void drop_excluded(Shortlist* listed) noexcept nogil:
     cdef Shortlist own = listed[0]
     cdef Py_ssize_t i, kept = 0
     cdef float lower
-    if own.size >= count:
-        own.limit = min(own.limit, active_loops().cut_off(own.upper, own.size, count))
     for i in range(own.size):
         lower = own.lower[i]
         own.templates[kept], own.lower[kept], own.upper[kept] = (
             own.templates[i], lower, own.upper[i]
         )
         kept += not lower > own.limit
-    listed.size, listed.limit = kept, own.limit
+    listed.size = kept
+
+
+cdef inline void shorten(Shortlist* listed, Py_ssize_t count) noexcept nogil:
+    """Lower the limit to what about `count` upper bounds allow, and drop all that lie beyond it."""
+    if listed.size >= count:
+        listed.limit = min(listed.limit, active_loops().cut_off(listed.upper, listed.size, count))
+    drop_excluded(listed)
+
+
+cdef inline Py_ssize_t put_sure_last(Shortlist* listed) noexcept nogil:
+    """Returns where those begin whose upper bounds, which stay behind, are within the limit."""
+    cdef Shortlist own = listed[0]
+    cdef Py_ssize_t i, doubtful = 0
+    for i in range(own.size):
+        own.templates[doubtful], own.templates[i] = own.templates[i], own.templates[doubtful]
+        own.lower[doubtful], own.lower[i] = own.lower[i], own.lower[doubtful]
+        doubtful += own.upper[i] > own.limit
+    return doubtful

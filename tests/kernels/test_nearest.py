@@ -109,7 +109,6 @@ def test_leading_dimensions_lose_no_neighbour(metric):
     rows[33_000:] *= 30
     rows[::997, :128] = rows[5, :128]  # alike wherever the first scan looks
     first = Gallery(rows[:33_000], metric, len(rows))
-    first.nearest(rows[:9], 1)
     whole = Gallery(rows, metric, extends=first)
     for count, probe in (1, 5), (3, 997), (40, 32_000), (2, 33_500):
         assert_same_as_every_distance(whole, rows[probe : probe + 2] * np.float32(1.1), count)
@@ -141,3 +140,9 @@ def test_long_extreme_vectors_do_not_overflow(features):
     signs = np.where(random_rows((36, features), np.uint8) > 127, 1, -1).astype(np.float32)
     for metric in "euclidean", "manhattan":
         assert_exact(signs[2:], signs[:4], metric, 2)
+
+
+@pytest.mark.parametrize("probes", [3, 30])
+def test_a_gallery_for_one_search_answers_alike(probes):
+    rows = random_rows((500, 40), np.float32)
+    assert_same_as_every_distance(Gallery(rows, "cosine", once=True), rows[:probes] + 1, 5)

@@ -106,9 +106,8 @@ def _search_shard(
     block: Array, start: int, probes: Array, count: int, metric: str
 ) -> tuple[Array, Array]:
     rows = check_vectors(native(block.astype(result_type(block.dtype), copy=False)), metric)
-    distances, indices = Gallery(rows, metric).nearest(
-        native(probes), min(count, len(rows)), once=True
-    )
+    gallery = Gallery(rows, metric, once=True)
+    distances, indices = gallery.nearest(native(probes), min(count, len(rows)))
     return distances, indices + start
 
 

@@ -83,7 +83,7 @@ class Spread:
 def from_rows(matrix: Array, request: Request) -> PrincipalAxes:
     """In float32 where that is faster and proves precise enough, and otherwise in float64."""
     size = min(matrix.shape)
-    few_wanted = request.n_components is not None and request.n_components < size / 2
+    few_wanted = request.n_components is not None and request.n_components < 0.75 * size
     tries_float32 = few_wanted and size * matrix.size > _FLOAT32_OPERATIONS
     if request.dtype == np.float32 and (tries_float32 or matrix.dtype == np.uint8):
         with suppress(OverflowError, _TooCoarse), np.errstate(invalid="ignore"):

@@ -29,7 +29,7 @@ def open_source(
             f"{path} does not exist; give a folder, a zip, a path;label list or a .mat file."
         )
     if path.is_dir():
-        yield catalog_tree(str(path), list_folder(path), regex, excluded, zipped=False)
+        yield catalog_tree(str(path), list_folder(str(path)), regex, excluded, zipped=False)
     elif suffix == ".zip":
         with open_archive(path) as items:
             yield catalog_tree(str(path), items, regex, excluded, zipped=True)

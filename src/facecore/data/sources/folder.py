@@ -14,16 +14,16 @@ from facecore.data.sources.tree import File, is_hidden
 
 
 def list_folder(
-    folder: Path, parts: Parts = (), ancestors: tuple[Path, ...] = ()
+    folder: str, parts: Parts = (), ancestors: tuple[str, ...] = ()
 ) -> Iterator[File | Skipped]:
     """Everything below `folder`, following links."""
-    target = folder.resolve()
+    target = os.path.realpath(folder)
     if target in ancestors:
-        yield Skipped(str(folder), "link to a folder above it")
+        yield Skipped(folder, "link to a folder above it")
         return
     entries = list(os.scandir(folder))
     if parts and not entries:
-        yield Skipped(str(folder), "empty folder")
+        yield Skipped(folder, "empty folder")
     for entry in entries:
         path, below = entry.path, (*parts, entry.name)
         if not entry.is_dir():
@@ -35,4 +35,4 @@ def list_folder(
         elif is_hidden(entry.name):
             yield Skipped(path, "hidden or system folder")
         else:
-            yield from list_folder(Path(path), below, (*ancestors, target))
+            yield from list_folder(path, below, (*ancestors, target))
