@@ -192,3 +192,12 @@ def test_float32_features_of_unequal_scale_are_whitened():
     X = random.normal(size=(2000, 60)) * random.permutation(np.geomspace(1, 1e5, 60))
     scores = fc.PCA(whiten=True).fit_transform(X.astype(np.float32))
     assert_allclose(np.cov(scores.T), np.eye(60), atol=1e-5)
+
+
+@pytest.mark.parametrize("weakest", [1, 1e-4])
+def test_tall_float32_keeps_its_smallest_variances(weakest):
+    random = np.random.default_rng(0)
+    turn = np.linalg.qr(random.normal(size=(80, 80)))[0]
+    X = (random.normal(size=(9000, 80)) * np.geomspace(2, weakest, 80) @ turn).astype(np.float32)
+    expected = np.linalg.eigvalsh(np.cov(X.T, dtype=float))[::-1]
+    assert_allclose(fc.PCA().fit(X).explained_variance_, expected, rtol=1e-5)

@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 
 from facecore._kernels.center import column_spread
+from facecore._kernels.cholesky import pivoted_cholesky
 from facecore._kernels.gram import exact_pixels, gram_matrix
 from facecore._kernels.matrix import Centered
 from facecore._kernels.project import Projector, combine_rows
 from facecore.core.limits import WORKING_MATRIX_BYTES, check_matrix_fits, fits_in_memory
 from facecore.core.validation import LARGEST_VALUE, Array, native, native_blocks
 from facecore.estimators.moments import Moments, checked_mean, join_means
-from facecore.estimators.spectrum import Request, Spectrum, check_variance
+from facecore.estimators.spectrum import FLOAT32_SHARE, Request, Spectrum, check_variance
 
 # Processor cycles for one value: in the product, for each of its rows; in a pass over the data,
 # for each vector; and in a product with the formed matrix, for each vector. Measured on AVX-512.
@@ -34,6 +35,7 @@ _CACHED_BYTES = 8 << 20  # rows that a second product still finds in the cache
 KEPT_FEATURES = 512
 # Smaller products take well under a millisecond in float64.
 _FLOAT32_OPERATIONS = 5e7
+_ROWS_FOR_A_PILOT = 24  # for each feature
 
 
 @dataclass(frozen=True)
@@ -82,16 +84,29 @@ class Spread:
 
 def from_rows(matrix: Array, request: Request) -> PrincipalAxes:
     """In float32 where that is faster and proves precise enough, and otherwise in float64."""
-    size = min(matrix.shape)
-    few_wanted = request.n_components is not None and request.n_components < 0.75 * size
-    tries_float32 = few_wanted and size * matrix.size > _FLOAT32_OPERATIONS
-    if request.dtype == np.float32 and (tries_float32 or matrix.dtype == np.uint8):
+    if request.dtype == np.float32 and (
+        matrix.dtype == np.uint8 or _suits_float32(matrix, request)
+    ):
         with suppress(OverflowError, _TooCoarse), np.errstate(invalid="ignore"):
             return _from_rows(matrix, request, np.float32)
     try:
         return _from_rows(matrix, request, np.float64)
     except OverflowError:
         raise ValueError(f"X is too large; rescale it to within {LARGEST_VALUE:g}.") from None
+
+
+def _suits_float32(matrix: Array, request: Request) -> bool:
+    """A guess at whether the wanted eigenvalues will survive; a wrong one only costs time."""
+    size, wanted = min(matrix.shape), request.n_components or request.max_rank
+    if size * matrix.size <= _FLOAT32_OPERATIONS:
+        return False
+    if wanted < size / 8 or len(matrix) < _ROWS_FOR_A_PILOT * size:
+        return wanted < size / 2
+    # The pivots of a few rows' scatter fall much as the eigenvalues of all the rows do.
+    with np.errstate(all="ignore"):
+        pilot = Moments.of(matrix[:: len(matrix) // (2 * size)]).scatter
+        floor, count = 2 * FLOAT32_SHARE * np.trace(pilot) / size, int(min(wanted, size))
+        return len(pivoted_cholesky(pilot, floor, count)[1]) == count
 
 
 class _TooCoarse(Exception):

@@ -16,6 +16,7 @@ from facecore.core.validation import Array
 _EPSILON = float(np.finfo(np.float64).eps)
 # Below this size the dense solver takes a few milliseconds, and Lanczos can only lose.
 _SMALLEST_FOR_LANCZOS = 400
+FLOAT32_SHARE = 1e-2  # of the mean eigenvalue, below which one needs a float64 product
 
 
 def rank_floor(size: int, largest: float) -> float:
@@ -33,7 +34,7 @@ class Spectrum:
 
     def survives_float32(self) -> bool:
         """Rounding a product to float32 moves each value by about 1e-7 of the mean one."""
-        floor = max(1e-2 * self.trace / self.vectors.shape[1], 1e-6 * self.values[0])
+        floor = max(FLOAT32_SHARE * self.trace / self.vectors.shape[1], 1e-6 * self.values[0])
         return bool(self.values[-1] > floor)
 
 

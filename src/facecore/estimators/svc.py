@@ -36,7 +36,7 @@ class SVC(Classifier):
         tanh(gamma x·y + coef0), or "precomputed". `gamma` may be "scale", 1 / (d var(X)), or
         "auto", 1 / d.
     shrinking
-        Let large problems set aside the samples that are stuck at a bound.
+        Let long runs set aside the samples that are stuck at a bound.
     tol
         The largest violation of optimality that is accepted.
     cache_size
