@@ -132,6 +132,7 @@ def test_a_forked_child_can_fit_even_while_the_parent_is_busy():
 @linux_only
 def test_a_fork_waits_for_another_thread_to_load_blas():
     script = """
+        import logging  # whose own fork hook must not get ahead of the import
         X = random.random((300, 200))
         thread = threading.Thread(target=fc.PCA(5).fit, args=(X,))
         thread.start()

@@ -79,6 +79,10 @@ def _forget_users() -> None:
 
 if hasattr(os, "register_at_fork"):
     # A child would inherit the locks of an import that is under way, and wait on them for ever.
+    # That import needs logging's lock, which a fork also takes. Later hooks run first, so
+    # logging's has to be registered before this one.
+    import logging  # noqa: F401
+
     os.register_at_fork(
         before=lambda: _lock.acquire(),
         after_in_parent=lambda: _lock.release(),
