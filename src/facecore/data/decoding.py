@@ -34,8 +34,8 @@ _SUFFIXES_BY_FORMAT = {
     "TIFF": (".tif", ".tiff"),
     "WEBP": (".webp",),
 }
-# The classic face sets are small files of this kind, whose header takes Pillow 20 times as long
-# as their pixels do.
+# The classic face sets are small files of this kind, on which Pillow spends most of its time
+# outside the pixels.
 _PLAIN_PGM_HEADER = re.compile(rb"P5\s([1-9]\d{0,3})\s([1-9]\d{0,2})\s255\s")
 _SUFFIXES = sum(_SUFFIXES_BY_FORMAT.values(), ())
 
