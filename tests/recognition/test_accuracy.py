@@ -85,6 +85,7 @@ def crowd():
     return fc.make_faces(400, 4, (40, 32))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fitted", "enrolled"), [(30, 0), (200, 0), (15, 200)])
 def test_the_false_accept_rate_holds_as_the_gallery_grows(recipe, crowd, fitted, enrolled):
     first, later, strangers = in_groups(crowd, 0, fitted, enrolled)
