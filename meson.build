@@ -6,10 +6,5 @@ project(
 
 py = import('python').find_installation(pure: false)
 
-install_subdir(
-  'src/facecore',
-  install_dir: py.get_install_dir(),
-  exclude_files: '_kernels/meson.build',
-)
-subdir('src/facecore/_kernels')
+install_subdir('src/facecore', install_dir: py.get_install_dir())
 subdir('src/_kernels')

@@ -12,8 +12,8 @@ import facecore as fc
 from benchmarks import workloads as data
 from benchmarks.memory import first_call
 from benchmarks.report import print_rows
-from facecore._kernels.center import column_means
-from facecore._kernels.gram import gram_matrix
+from facecore._kernels.passes.means import column_means
+from facecore._kernels.products.gram import gram_matrix
 from facecore.core.threads import parallel_map
 
 

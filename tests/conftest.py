@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 import facecore as fc
-from facecore._kernels import dispatch
+from facecore._kernels.runtime import dispatch
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

@@ -8,7 +8,7 @@ from dask.distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 
 import facecore as fc
-from facecore.estimators import distributed, principal_axes
+from facecore.linalg import distributed, principal_axes
 from tests.reference import assert_close, random_rows
 
 

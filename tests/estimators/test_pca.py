@@ -9,7 +9,7 @@ from sklearn import decomposition
 
 import facecore as fc
 from facecore.core import limits
-from facecore.estimators.spectrum import Request
+from facecore.linalg.spectrum import Request
 from tests import reference
 from tests.reference import assert_close, random_rows, with_spectrum
 

@@ -1,7 +1,7 @@
 """What the library is running on."""
 
-from facecore._kernels import dispatch
-from facecore._kernels.blas_threads import blas_libraries
+from facecore._kernels.runtime import dispatch
+from facecore._kernels.runtime.blas_threads import blas_libraries
 from facecore.core.threads import get_num_threads
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from facecore._kernels.center import largest_magnitude
+from facecore._kernels.passes.spreads import largest_magnitude
 from facecore.core.validation import Array, check_integer
 
 FORMAT = "facecore"

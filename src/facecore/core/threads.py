@@ -3,7 +3,12 @@
 import os
 from numbers import Integral
 
-from facecore._kernels.pool import THREAD_LIMIT, get_thread_count, parallel_map, set_thread_count
+from facecore._kernels.runtime.pool import (
+    THREAD_LIMIT,
+    get_thread_count,
+    parallel_map,
+    set_thread_count,
+)
 
 __all__ = ["get_num_threads", "parallel_map", "set_num_threads"]
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from facecore._kernels.center import largest_magnitude
+from facecore._kernels.passes.spreads import largest_magnitude
 
 Array: TypeAlias = NDArray[Any]
 

@@ -1,1 +1,1 @@
-"""The estimators: PCA, FLD, nearest-template search, the SVM and scaling."""
+"""The public estimators, one to a file."""

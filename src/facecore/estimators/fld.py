@@ -6,11 +6,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facecore._kernels.center import fix_signs, group_means
-from facecore._kernels.cholesky import pivoted_cholesky
-from facecore._kernels.float_square import add_float_product
-from facecore._kernels.matmul import matmul
-from facecore._kernels.matrix import Centered
+from facecore._kernels.eigen.cholesky import pivoted_cholesky
+from facecore._kernels.passes.means import group_means
+from facecore._kernels.passes.signs import fix_signs
+from facecore._kernels.products.gram_floats import add_float_product
+from facecore._kernels.products.matmul import matmul
+from facecore._kernels.runtime.matrix import Centered
 from facecore.core.estimator import Classifier, training_rows
 from facecore.core.labels import as_labels, encode_several, same
 from facecore.core.limits import check_matrix_fits
@@ -22,10 +23,10 @@ from facecore.core.validation import (
     native_blocks,
     result_type,
 )
-from facecore.estimators.moments import Moments
-from facecore.estimators.projection import Projection, projector
-from facecore.estimators.span import Span, factorise, solve_upper
-from facecore.estimators.spectrum import Request, Spectrum, check_variance, rank_floor
+from facecore.linalg.moments import Moments
+from facecore.linalg.projection import Projection, projector
+from facecore.linalg.span import Span, factorise, solve_upper
+from facecore.linalg.spectrum import Request, Spectrum, check_variance, rank_floor
 
 
 class FLD(Projection, Classifier):

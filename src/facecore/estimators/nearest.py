@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 from numpy.typing import ArrayLike
 
-from facecore._kernels.nearest import METRICS
+from facecore._kernels.neighbors.gallery import METRICS
 from facecore.core.estimator import Classifier
 from facecore.core.labels import as_labels, common_type, encode, same
 from facecore.core.validation import (
@@ -16,8 +16,8 @@ from facecore.core.validation import (
     check_shape,
     native,
 )
-from facecore.estimators import distributed
-from facecore.estimators.gallery import (
+from facecore.linalg import distributed
+from facecore.linalg.gallery import (
     GrowingArray,
     LocalGallery,
     ShardedGallery,

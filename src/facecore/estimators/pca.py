@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facecore._kernels.center import fix_signs
-from facecore._kernels.matmul import matmul
-from facecore._kernels.matrix import Centered
+from facecore._kernels.passes.signs import fix_signs
+from facecore._kernels.products.matmul import matmul
+from facecore._kernels.runtime.matrix import Centered
 from facecore.core.limits import check_matrix_fits
 from facecore.core.validation import (
     Array,
@@ -25,11 +25,11 @@ from facecore.core.validation import (
     native_blocks,
     result_type,
 )
-from facecore.estimators import distributed, principal_axes
-from facecore.estimators.moments import Stream
-from facecore.estimators.principal_axes import PrincipalAxes
-from facecore.estimators.projection import Projection, projector
-from facecore.estimators.spectrum import Request
+from facecore.linalg import distributed, principal_axes
+from facecore.linalg.moments import Stream
+from facecore.linalg.principal_axes import PrincipalAxes
+from facecore.linalg.projection import Projection, projector
+from facecore.linalg.spectrum import Request
 
 _SOLVED = (
     "mean_",

@@ -6,8 +6,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facecore._kernels.center import column_means, column_spread, copy_rows
-from facecore._kernels.matrix import Centered
+from facecore._kernels.passes.conversion import copy_rows
+from facecore._kernels.passes.means import column_means
+from facecore._kernels.passes.spreads import column_spread
+from facecore._kernels.runtime.matrix import Centered
 from facecore.core.estimator import Transformer, training_rows
 from facecore.core.validation import Array, check_choice, result_type
 

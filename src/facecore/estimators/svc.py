@@ -6,17 +6,19 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facecore._kernels.center import column_means, column_spread, copy_rows
-from facecore._kernels.decision import decide
-from facecore._kernels.kernel_matrix import KERNELS, Kernel, SampleSet
-from facecore._kernels.matmul import matmul
-from facecore._kernels.matrix import Centered
+from facecore._kernels.passes.conversion import copy_rows
+from facecore._kernels.passes.means import column_means
+from facecore._kernels.passes.spreads import column_spread
+from facecore._kernels.products.matmul import matmul
+from facecore._kernels.runtime.matrix import Centered
+from facecore._kernels.svm.decision import decide
+from facecore._kernels.svm.kernel_matrix import KERNELS, Kernel, SampleSet
 from facecore.core.errors import ConvergenceWarning, warn
 from facecore.core.estimator import Classifier, training_rows
 from facecore.core.labels import as_labels, encode_several
 from facecore.core.limits import check_matrix_fits
 from facecore.core.validation import Array, check_choice, check_integer, check_number
-from facecore.estimators.one_vs_one import Trainer
+from facecore.linalg.one_vs_one import Trainer
 
 MAX_CLASSES = 10_000
 _CHUNK_VALUES = 1 << 21

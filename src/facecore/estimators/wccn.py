@@ -6,14 +6,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facecore._kernels.center import column_means, column_spread, copy_rows, group_means
-from facecore._kernels.matmul import matmul
-from facecore._kernels.matrix import Centered
+from facecore._kernels.passes.conversion import copy_rows
+from facecore._kernels.passes.means import column_means, group_means
+from facecore._kernels.passes.spreads import column_spread
+from facecore._kernels.products.matmul import matmul
+from facecore._kernels.runtime.matrix import Centered
 from facecore.core.estimator import Transformer, training_rows
 from facecore.core.labels import as_labels, encode
 from facecore.core.validation import Array, check_number, result_type
-from facecore.estimators.principal_axes import from_rows
-from facecore.estimators.spectrum import Request
+from facecore.linalg.principal_axes import from_rows
+from facecore.linalg.spectrum import Request
 
 
 class WCCN(Transformer):

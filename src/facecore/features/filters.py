@@ -5,7 +5,7 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from facecore._kernels.plane import Filter
+from facecore._kernels.image.filters import Filter
 from facecore.core.validation import Array
 
 

@@ -6,7 +6,7 @@ from math import cos, pi, sin
 
 import numpy as np
 
-from facecore._kernels.gabor import GaborBank
+from facecore._kernels.image.gabor import GaborBank
 from facecore.core.validation import Array, check_integer, check_number
 from facecore.features.base import ImageStep, mix_with_mirror
 from facecore.features.filters import (

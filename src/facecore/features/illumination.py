@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facecore._kernels.illumination import equalize, tan_triggs
+from facecore._kernels.image.illumination import equalize, tan_triggs
 from facecore.core.validation import Array, check_number
 from facecore.features.base import ImageStep
 from facecore.features.filters import gaussian_blur

@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from facecore._kernels.lbp import RING, lbp_histograms
+from facecore._kernels.image.lbp import RING, lbp_histograms
 from facecore.core.validation import Array, check_integer, check_number
 from facecore.features.base import ImageStep, mix_with_mirror
 

@@ -1,6 +1,6 @@
 """Bringing images to a working size."""
 
-from facecore._kernels.plane import filter_images
+from facecore._kernels.image.filters import filter_images
 from facecore.core.validation import Array, check_integer
 from facecore.features.base import ImageStep
 from facecore.features.filters import resampler, shape_of_area

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from facecore._kernels.matmul import matmul
+from facecore._kernels.products.matmul import matmul
 from facecore.core.estimator import clone
 from facecore.core.validation import Array, as_matrix
 from facecore.estimators.fld import FLD

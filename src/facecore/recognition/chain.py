@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from facecore._kernels.matmul import matmul
-from facecore._kernels.project import Projector
+from facecore._kernels.products.matmul import matmul
+from facecore._kernels.products.projection import Projector
 from facecore.core.estimator import Estimator, clone
 from facecore.core.threads import parallel_map
 from facecore.core.validation import Array, as_matrix
-from facecore.estimators.projection import Projection, project
 from facecore.estimators.scaler import Scaler
 from facecore.features.base import ImageStep
+from facecore.linalg.projection import Projection, project
 
 _BATCH = 64
 

@@ -10,8 +10,8 @@ from facecore.core.validation import Array, as_matrix, check_finite, native
 from facecore.estimators.fld import FLD
 from facecore.estimators.nearest import NearestTemplate
 from facecore.estimators.pca import PCA
-from facecore.estimators.span import Span
 from facecore.estimators.wccn import WCCN
+from facecore.linalg.span import Span
 
 _Result = TypeVar("_Result")
 

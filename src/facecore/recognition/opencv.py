@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facecore._kernels.center import group_means
+from facecore._kernels.passes.means import group_means
 from facecore.core.extras import require
 from facecore.core.labels import encode
 from facecore.core.validation import Array, check_finite

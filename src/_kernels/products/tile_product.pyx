@@ -1,0 +1,108 @@
+"""One task's float product: by the register tile for few rows and on AVX-512, otherwise by BLAS."""
+from libc.stdint cimport int8_t, uint8_t
+
+from facecore._kernels.runtime.blas cimport blas
+from facecore._kernels.runtime.dispatch cimport FETCHED_STEPS, Left, Target, active_loops
+from facecore._kernels.runtime.matrix cimport block, stored_row, transpose
+from facecore._kernels.runtime.pool cimport even_block
+
+
+cdef extern from * nogil:
+    """
+    enum { PANEL_BYTES = 300 * 1024 };
+    static _Thread_local char panel_memory[PANEL_BYTES + 64];
+    """
+    enum:
+        PANEL_BYTES
+    char* panel_memory
+
+
+cdef enum:
+    DEEPEST = 384
+    STRIP_BYTES = 3 * STEP_BYTES
+    FEW_VECTORS = 4
+    FEW_ROWS = 32  # which do not repay packing the right side
+
+
+cdef void gemm(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept nogil:
+    """c = alpha a b, plus c if `keep`, for a `c` that is not transposed.
+
+    The depth must not be 0.
+    """
+    cdef Py_ssize_t lanes = STEP_BYTES // item_size(c.type), whole = b.columns // lanes * lanes
+    cdef Py_ssize_t row
+    if a.rows <= FEW_VECTORS and is_contiguous_row(a) and b.transposed:
+        for row in range(a.rows):
+            multiply_vector(alpha, transpose(b), block(a, row, 1, 0, a.columns), keep,
+                            stored_row(c, row), 1)
+    elif b.columns == 1 and is_contiguous_row(transpose(b)) and not a.transposed:
+        multiply_vector(alpha, a, b, keep, c.data, c.stride)
+    elif a.rows <= FEW_ROWS and not b.transposed and whole:
+        multiply_in_place(alpha, a, block(b, 0, b.rows, 0, whole), keep,
+                          block(c, 0, c.rows, 0, whole))
+        pack_and_multiply(alpha, a, block(b, 0, b.rows, whole, lanes), keep,
+                          block(c, 0, c.rows, whole, lanes))
+    elif may_use_blas(a.rows, b.columns):
+        blas().gemm(alpha, a, b, keep, c)
+    else:
+        pack_and_multiply(alpha, a, b, keep, c)
+
+
+cdef inline bint is_contiguous_row(Matrix row) noexcept nogil:
+    return not row.transposed or row.stride == 1
+
+
+cdef inline void multiply_vector(double alpha, Matrix rows, Matrix vector, bint keep, char* out,
+                                 Py_ssize_t out_stride) noexcept nogil:
+    cdef Target target = Target(out, out_stride, 1, alpha, keep)
+    active_loops().multiply_vector(rows.type, rows.data, rows.stride, rows.rows, rows.columns,
+                                   vector.data, &target)
+
+
+cdef void multiply_in_place(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept nogil:
+    """A few rows of `b` at a time, while the tile fetches the next few."""
+    cdef Py_ssize_t item = item_size(c.type), start = 0, column
+    cdef Py_ssize_t strip = STRIP_BYTES // item if a.rows > 2 else b.columns
+    cdef Right right = Right(NULL, 0, STEP_BYTES, b.stride * item)
+    cdef Matrix left, out
+    while start < b.rows:
+        left, column = block(a, 0, a.rows, start, FETCHED_STEPS), 0
+        while column < b.columns:
+            out = block(c, 0, c.rows, column, strip)
+            right.words = <int8_t*>stored_row(b, start) + column * item
+            right.groups = groups_for(out.columns, item)
+            multiply_packed(alpha, left, right, keep or start > 0, out)
+            column += strip
+        start += FETCHED_STEPS
+
+
+cdef void pack_and_multiply(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept nogil:
+    cdef char* panel = panel_memory + (-<size_t>panel_memory & 63)
+    cdef Py_ssize_t depth = even_block(b.rows, DEEPEST, 1), column = 0, start
+    cdef Py_ssize_t strip = STRIP_BYTES // item_size(c.type)
+    cdef Py_ssize_t width = even_block(
+        b.columns, PANEL_BYTES // (3 * group_bytes(depth)) * strip, strip
+    )
+    while column < b.columns:
+        start = 0
+        while start < b.rows:
+            multiply_packed(alpha, block(a, 0, a.rows, start, depth),
+                            pack_right(block(b, start, depth, column, width), panel),
+                            keep or start > 0, block(c, 0, c.rows, column, width))
+            start += depth
+        column += width
+
+
+cdef Right pack_right(Matrix b, char* memory) noexcept nogil:
+    pack_lanes(transpose(b), memory, group_bytes(b.rows))
+    return Right(<int8_t*>memory, groups_for(b.columns, item_size(b.type)), group_bytes(b.rows),
+                 STEP_BYTES)
+
+
+cdef void multiply_packed(double alpha, Matrix a, Right b, bint keep, Matrix c) noexcept nogil:
+    cdef Py_ssize_t item = item_size(c.type)
+    cdef Py_ssize_t lane_stride = item if a.transposed else a.stride * item
+    cdef Left left = Left(<uint8_t*>a.data, a.rows, STEP_BYTES // item * lane_stride, lane_stride,
+                          a.stride * item if a.transposed else item)
+    cdef Target target = Target(c.data, c.stride, c.columns, alpha, keep)
+    active_loops().multiply_floats(c.type, &left, &b, a.columns, &target)

@@ -1,0 +1,1 @@
+"""Symmetric eigenproblems and the Cholesky factor."""

@@ -1,0 +1,1 @@
+"""Image steps: resampling, lighting, local binary patterns and Gabor filters."""

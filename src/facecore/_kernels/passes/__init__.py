@@ -1,0 +1,1 @@
+"""Single passes over a matrix: means, spreads, conversion and signs."""

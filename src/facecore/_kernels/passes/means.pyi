@@ -1,0 +1,9 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+from facecore._kernels.runtime.matrix import Centered
+
+def column_means(rows: NDArray[Any]) -> NDArray[Any]: ...
+def group_means(rows: NDArray[Any] | Centered, groups: NDArray[Any]) -> NDArray[Any]: ...
+def row_sums(rows: NDArray[Any]) -> NDArray[Any]: ...

@@ -1,0 +1,1 @@
+"""Matrix products: general ones, projection onto axes, and Gram and scatter matrices."""

@@ -1,0 +1,1 @@
+"""What every kernel stands on: the thread pool, matrix views, the instruction set and BLAS."""

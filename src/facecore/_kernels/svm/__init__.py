@@ -1,0 +1,1 @@
+"""The support vector machine: kernel values, SMO and one-vs-one decisions."""

@@ -1,0 +1,1 @@
+"""What the estimators share: the solver plan, moments, spectra, spans, galleries and Dask."""

@@ -1,0 +1,117 @@
+"""Where NearestTemplate keeps its templates: in memory, or in the blocks of a Dask array."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from facecore._kernels.neighbors.gallery import Gallery
+from facecore._kernels.passes.conversion import copy_rows
+from facecore.core.validation import Array, check_finite, native, result_type
+from facecore.linalg import distributed
+
+
+class GrowingArray:
+    """An immutable array with room behind it, so that appending costs only the new part."""
+
+    def __init__(self, *parts: Array, dtype: Any) -> None:
+        count = sum(map(len, parts))
+        self.buffer = np.empty((count + count // 4 + 64, *parts[0].shape[1:]), dtype)
+        # Holds the length that may append in place. Other copies and stale versions may not.
+        self._ticket: dict[int, bool] = {}
+        self._write(0, parts)
+
+    def appended(self, part: Array, dtype: Any) -> "GrowingArray":
+        count = len(self.array)
+        has_room = dtype == self.buffer.dtype and count + len(part) <= len(self.buffer)
+        if not (has_room and self._ticket.pop(count, False)):
+            return GrowingArray(self.array, part, dtype=dtype)
+        longer = object.__new__(GrowingArray)
+        longer.buffer, longer._ticket = self.buffer, self._ticket
+        longer._write(count, (part,))
+        return longer
+
+    def _write(self, count: int, parts: tuple[Array, ...]) -> None:
+        for part in parts:
+            if part.ndim == 2:
+                copy_rows(part, self.buffer[count : count + len(part)])
+            else:
+                self.buffer[count : count + len(part)] = part
+            count += len(part)
+        self.array = self.buffer[:count]
+        self.array.flags.writeable = False
+        self._ticket[count] = True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _regrow, (self.array,)
+
+
+def _regrow(array: Array) -> GrowingArray:
+    return GrowingArray(array, dtype=array.dtype)
+
+
+def check_vectors(rows: Array, metric: str) -> Array:
+    check_finite(rows)
+    if metric == "chi2" and rows.size and rows.min() < 0:
+        raise ValueError(
+            f"Negative values in data: the chi2 metric is for histograms, but X contains "
+            f'{rows.min():g}. Use "euclidean", "cosine" or "manhattan".'
+        )
+    return rows
+
+
+class LocalGallery:
+    def __init__(self, stored: GrowingArray, metric: str, extends: Gallery | None = None) -> None:
+        self._stored, self.metric, self.rows = stored, metric, stored.array
+        self.kernel = Gallery(self.rows, metric, len(stored.buffer), extends)
+
+    @classmethod
+    def of(cls, matrix: Array, metric: str) -> "LocalGallery":
+        rows = check_vectors(native(matrix), metric)
+        return cls(GrowingArray(rows, dtype=result_type(rows.dtype)), metric)
+
+    def nearest(self, probes: Array, count: int) -> tuple[Array, Array]:
+        return self.kernel.nearest(probes, count)
+
+    def extended(self, rows: Array) -> "LocalGallery":
+        stored = self._stored.appended(rows, np.result_type(self.rows, rows))
+        in_place = stored.buffer is self._stored.buffer
+        return LocalGallery(stored, self.metric, self.kernel if in_place else None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LocalGallery, (self._stored, self.metric)
+
+
+@dataclass(frozen=True)
+class ShardedGallery:
+    """Each block is searched where it lies, and only the top k travel."""
+
+    rows: Any
+    metric: str
+
+    def nearest(self, probes: Array, count: int) -> tuple[Array, Array]:
+        def merge(first: tuple[Array, Array], second: tuple[Array, Array]) -> tuple[Array, Array]:
+            # Shards merge in order, so a stable sort leaves ties with the lowest index.
+            distances, indices = map(np.hstack, zip(first, second, strict=True))
+            best = np.argsort(distances, axis=1, kind="stable")[:, :count]
+            return np.take_along_axis(distances, best, 1), np.take_along_axis(indices, best, 1)
+
+        return distributed.map_reduce(self.rows, _search_shard, merge, probes, count, self.metric)
+
+    def extended(self, rows: Array) -> "ShardedGallery":
+        return ShardedGallery(np.concatenate([self.rows, rows.copy()]), self.metric)
+
+
+def _search_shard(
+    block: Array, start: int, probes: Array, count: int, metric: str
+) -> tuple[Array, Array]:
+    rows = check_vectors(native(block.astype(result_type(block.dtype), copy=False)), metric)
+    gallery = Gallery(rows, metric, once=True)
+    distances, indices = gallery.nearest(native(probes), min(count, len(rows)))
+    return distances, indices + start
+
+
+def gallery_of(matrix: Any, metric: str) -> LocalGallery | ShardedGallery:
+    if distributed.is_dask(matrix):
+        return ShardedGallery(distributed.known_rows(matrix), metric)
+    return LocalGallery.of(matrix, metric)

@@ -1,0 +1,118 @@
+"""Trains every pair of classes, each by the solver that suits its size."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from facecore._kernels.runtime.blas_threads import limit_blas
+from facecore._kernels.svm.kernel_matrix import Kernel, SampleSet
+from facecore._kernels.svm.small_pairs import solve_small_pairs
+from facecore._kernels.svm.working_sets import solve_large_pair
+from facecore.core.threads import get_num_threads, parallel_map
+from facecore.core.validation import Array
+
+# Up to this many samples a class, computing whole kernel blocks beats choosing rows.
+_SMALL_CLASS = 400
+# Up to this cost of a kernel row, making rows one at a time beats a working set's products. Pairs
+# that run side by side gain no threads from those products, so their limit is higher.
+_CHEAP_ROW, _CHEAP_ROW_AMONG_PAIRS = 1.5e5, 5e5
+# Working sets would hardly shorten the scans of so few samples.
+_SHORT_SCAN = 1300
+
+
+class Solution(NamedTuple):
+    """In LIBSVM's layout: a sample's weight against class j is in row j, less 1 past its own."""
+
+    coefficients: Array
+    intercepts: Array
+    iterations: Array
+    converged: Array
+
+
+@dataclass(frozen=True)
+class Trainer:
+    kernel: Kernel
+    is_convex: bool
+    tolerance: float
+    max_iterations: int | None
+    cache_bytes: float
+    shrinking: bool
+
+    def solve(self, samples: SampleSet, sizes: Array, bounds: Array) -> Solution:
+        """`samples` and their `bounds` are sorted by class, and `sizes` counts each class."""
+        classes, pairs = len(sizes), len(sizes) * (len(sizes) - 1) // 2
+        solution = Solution(
+            np.empty((classes - 1, len(samples))),
+            np.empty(pairs),
+            np.empty(pairs, np.intc),
+            np.empty(pairs, np.uint8),
+        )
+        starts = np.concatenate([[0], sizes.cumsum()])
+        is_small = sizes <= min(_SMALL_CLASS, max(32, self.cache_bytes / (8 * len(samples))))
+        if is_small.sum() > 1:
+            limit = self._iteration_limit(2 * int(sizes[is_small].max()), pairs)
+            solve_small_pairs(
+                self.kernel,
+                samples,
+                starts,
+                is_small,
+                bounds,
+                self.tolerance,
+                limit,
+                self.shrinking and self.is_convex,
+                solution,
+            )
+        if not is_small.all():
+            self._solve_large_pairs(samples, starts, ~is_small, bounds, solution)
+        return solution
+
+    def _solve_large_pairs(
+        self, samples: SampleSet, starts: Array, is_large: Array, bounds: Array, solution: Solution
+    ) -> None:
+        firsts, seconds = np.triu_indices(len(is_large), 1)
+        pairs = np.flatnonzero(is_large[firsts] | is_large[seconds]).tolist()
+        # With few pairs, the threads do better sharing each one.
+        at_once = get_num_threads() if len(pairs) >= 2 * get_num_threads() else 1
+
+        def solve(pair: int) -> None:
+            first, second = firsts[pair], seconds[pair]
+            own, other = (
+                np.arange(*starts[first : first + 2]),
+                np.arange(*starts[second : second + 2]),
+            )
+            members = samples.take(np.concatenate([own, other])) if len(firsts) > 1 else samples
+            limit = self._iteration_limit(len(members), len(firsts))
+            weights, *outcome = solve_large_pair(
+                self.kernel,
+                members,
+                np.concatenate([bounds[own], -bounds[other]]),
+                self.tolerance,
+                self._plain_iterations(members, len(pairs), limit),
+                limit,
+                self.cache_bytes / at_once,
+                self.shrinking and self.is_convex,
+            )
+            solution.coefficients[second - 1, own] = weights[: len(own)]
+            solution.coefficients[first, other] = weights[len(own) :]
+            solution.intercepts[pair], solution.iterations[pair], solution.converged[pair] = outcome
+
+        if at_once > 1:
+            parallel_map(solve, pairs)
+        else:
+            with limit_blas(1):
+                for pair in pairs:
+                    solve(pair)
+
+    def _plain_iterations(self, members: SampleSet, pairs: int, limit: int) -> int:
+        """An easy problem ends within as many as it has samples, sooner than by working sets."""
+        if not self.is_convex:  # the optimum then depends on the path, so keep to LIBSVM's
+            return limit
+        if members.cost * len(members) > (_CHEAP_ROW_AMONG_PAIRS if pairs >= 4 else _CHEAP_ROW):
+            return 0
+        return len(members) if len(members) > _SHORT_SCAN else limit
+
+    def _iteration_limit(self, size: int, pairs: int) -> int:
+        """By default 3,000 a sample, or more while all the pairs would end in about a second."""
+        default = max(3000 * size, int(2e9 / (pairs * (size + 100))))
+        return min(self.max_iterations or default, 2**31 - 1)

@@ -1,0 +1,41 @@
+"""What the estimators that project onto learned axes have in common."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facecore._kernels.products.projection import Projector
+from facecore.core.estimator import Transformer
+from facecore.core.validation import Array, check_result, is_native, native_blocks, result_type
+from facecore.linalg import distributed
+
+
+class Projection(Transformer):
+    """transform(X) = (X - mean_) @ axes.T, each column times its gain if there are any."""
+
+    mean_: Array
+    _projector: Projector
+    _gains: Array | None
+
+    def transform(self, X: ArrayLike) -> Any:
+        """The coordinates of each sample on the axes; lazily, for a Dask array."""
+        if distributed.is_dask(X):
+            return distributed.transform(self, X)
+        matrix = self._matrix(X)
+        scores = project(self._projector, matrix)
+        if self._gains is not None:
+            scores *= self._gains.astype(scores.dtype)
+        return scores
+
+
+def project(onto: Projector, matrix: Array) -> Array:
+    if is_native(matrix):
+        return check_result(onto(matrix, result_type(matrix.dtype)), matrix)
+    return np.concatenate([project(onto, block) for block in native_blocks(matrix)])
+
+
+def projector(axes: Array, mean: Array, variance: float = 0) -> Projector:
+    """The projector caches forms of its arrays, so they are made read-only."""
+    axes.flags.writeable = mean.flags.writeable = False
+    return Projector(axes, mean, variance)
