@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from facecore.core.config import show_config
-from facecore.core.errors import CalibrationWarning, ConvergenceWarning, NotFittedError
+from facecore.core.errors import CalibrationWarning, ConvergenceWarning, InputError, NotFittedError
 from facecore.core.model_file import load
 from facecore.core.threads import get_num_threads, set_num_threads
 from facecore.data import (
@@ -53,6 +53,7 @@ __all__ = [
     "Evaluation",
     "Faces",
     "Gabor",
+    "InputError",
     "Match",
     "NearestTemplate",
     "NotFittedError",

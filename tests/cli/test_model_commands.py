@@ -44,7 +44,7 @@ def test_bad_files_stop_training_unless_skipped(run):
 
 def test_mixed_sizes_name_the_option(run):
     Image.new("L", (9, 9)).save("people/s1/7.png")
-    assert run("train people -o new.npz").refused("--size HEIGHTxWIDTH")
+    assert run("train people -o new.npz").refused("--size 112x92")
 
 
 def test_a_stranger_is_unknown(run):

@@ -33,7 +33,7 @@ def test_version_and_no_arguments(run):
         ("train people -o new.npz --set gamma", "NAME=VALUE"),
         ("train people -o new.npz --set gamma=1", "no parameter 'gamma'"),
         ("train people -o new.npz -m svm --set svc__C=big", "must be a number"),
-        ("train people/s1 -o new.npz", "--pattern with"),
+        ("train people/s1 -o new.npz", "--pattern"),
         ("identify people/s1/1.png model.npz", "not a facecore model"),
         ("identify model.npz people --threshold 1 --false-accept-rate 0.1", "not both"),
         ("info missing.npz", "missing.npz: No such file"),

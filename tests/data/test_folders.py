@@ -5,6 +5,7 @@ import zipfile
 import pytest
 from numpy.testing import assert_array_equal
 
+from facecore.core.errors import InputError, Option
 from facecore.data import load_faces
 from facecore.data.decoding import MAX_FILE_BYTES
 from tests.data.files import skipped_names, write_images, zip_folder
@@ -55,6 +56,9 @@ def test_clutter_is_listed_and_never_a_person(folder, load):
         ("Al_Lee_0001.jpg,Al_Roy_0001.jpg", "Al_Lee,Al_Roy"),
         ("anna.jpg,bob.jpg", "anna,bob"),
         ("1_1.pgm,1_2.pgm,2_1.pgm", "1,1,2"),
+        ("al_20240101_120000.jpg,al_20240305_081500.jpg,bo_2024-01-01 12.00.jpg", "al,al,bo"),
+        ("User.1.1.jpg,User.1.2.jpg,User.2.1.jpg", "User.1,User.1,User.2"),
+        ("al_lee_1.jpg,al_lee_2.jpg,bo_roy_1.jpg", "al_lee,al_lee,bo_roy"),
     ],
 )
 def test_flat_names(folder, load, names, people):
@@ -65,7 +69,19 @@ def test_flat_names(folder, load, names, people):
 
 
 @pytest.mark.parametrize(
-    "names", ["1.png,2.png", "IMG_1.jpg,IMG_2.jpg", "anna1.jpg,anna2.jpg", "al_sad.png,al_glad.png"]
+    "names",
+    [
+        "1.png,2.png",
+        "IMG_1.jpg,IMG_2.jpg",
+        "subject_1.jpg,subject_2.jpg",
+        "anna1.jpg,anna2.jpg",
+        "al_sad.png,al_glad.png",
+        "al_happy_1.jpg,al_sad_1.jpg,bo_happy_1.jpg",
+        "Al_Happy_1.jpg,Al_Sad_1.jpg,Bo_Happy_1.jpg,Bo_Sad_1.jpg",
+        "KA.AN1.39.tiff,KA.HA1.29.tiff,KL.AN1.167.tiff",
+        "al_1_1.jpg,al_2_1.jpg,bo_1_1.jpg",
+        "Al_1.jpg,al_2.jpg",
+    ],
 )
 def test_doubtful_flat_names_ask_for_a_pattern(folder, names):
     write_images(folder, *names.split(","))
@@ -109,6 +125,53 @@ def test_train_and_test_are_not_people(folder, load):
     assert load(pattern="([^/]+)/[^/]+$").people == ["a", "b"]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        "train/al_1.png,train/bo_1.png,test/al_2.png,test/bo_2.png",
+        "data/al_1.png,data/bo_1.png,test/al_2.png",
+        "training-data/al/1.png,training-data/bo/1.png,test-data/al/2.png",
+        "TrainDatabase/al_1.png,TestDatabase/bo_1.png",
+        "monday/al_1.png,monday/bo_1.png,friday/al_2.png,friday/bo_2.png",
+        "monday/al/1.png,monday/bo/1.png,friday/al/2.png,friday/bo/2.png",
+    ],
+)
+def test_sets_are_refused_and_the_advice_gives_the_people(folder, load, names):
+    write_images(folder, *names.split(","))
+    with pytest.raises(InputError, match="set of people") as caught:
+        load()
+    assert (caught.value.kind, caught.value.option) == ("ambiguous_labels", "pattern")
+    people, folders = (part.value for part in caught.value.reason.parts if isinstance(part, Option))
+    assert set(load(pattern=people).people) == {"al", "bo"}
+    assert set(load(pattern=folders).people) == {name.split("/")[0] for name in names.split(",")}
+
+
+def test_unlabelled_test_images_beside_the_people(folder, load):
+    write_images(folder, "training-data/al/1.png", "training-data/bo/1.png", "test-data/1.png")
+    with pytest.raises(InputError, match="test-data looks like a set"):
+        load()
+    assert load(exclude="test-data").people == ["al", "bo"]
+
+
+@pytest.mark.parametrize("shots", ["IMG_1,IMG_2", "front_1,side_1", "2020/1,2021/1,2022/1"])
+def test_people_may_share_the_names_of_their_shots(folder, load, shots):
+    people = ["Al", "Tester", "Val"]
+    write_images(folder, *(f"{who}/{shot}.png" for who in people for shot in shots.split(",")))
+    assert load().people == people
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("gbk", "张三"), ("cp437", "José")])
+def test_zip_with_names_in_another_encoding(folder, tmp_path, encoding, name):
+    stand_in = "#" * len(name.encode(encoding))  # zipfile itself writes only ASCII and UTF-8
+    write_images(folder, f"{stand_in}/1.png", "bo/1.png")
+    archive = zip_folder(folder, tmp_path / "set.zip")
+    content = archive.read_bytes().replace(f"{stand_in}/".encode(), f"{name}/".encode(encoding))
+    archive.write_bytes(content)
+    with pytest.raises(InputError, match=r"set\.zip.*encoding="):
+        load_faces(archive)
+    assert set(load_faces(archive, encoding=encoding).people) == {name, "bo"}
+
+
 def test_flat_set_with_a_subfolder_is_ambiguous(folder, load):
     write_images(folder, "a_1.png", "b_1.png", "thumbs/a_1.png")
     with pytest.raises(ValueError, match=r"thumbs.*exclude="):
@@ -144,7 +207,7 @@ def test_damaged_zips(folder, tmp_path):
     with pytest.raises(ValueError, match=r"set\.zip/a/1\.png.*unzipped"):
         load_faces(archive)
     archive.write_bytes(content[:100])
-    with pytest.raises(ValueError, match=r"set\.zip is damaged"):
+    with pytest.raises(ValueError, match=r"set\.zip: It is damaged"):
         load_faces(archive)
 
 

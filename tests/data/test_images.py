@@ -67,10 +67,10 @@ def test_further_frames_are_not_dropped(tmp_path):
         read_images(tmp_path / "a.tif")
 
 
-@pytest.mark.parametrize("side", [9000, 100_000])
+@pytest.mark.parametrize("side", [16_000, 100_000])
 def test_pixel_limit(tmp_path, side):
     (tmp_path / "huge.pgm").write_text(f"P5 {side} {side} 255\n")
-    with pytest.raises(ValueError, match=r"huge\.pgm.*80,000,000 pixels"):
+    with pytest.raises(ValueError, match=r"huge\.pgm.*250,000,000 pixels"):
         read_images(tmp_path / "huge.pgm")
 
 
@@ -78,7 +78,7 @@ def test_bad_paths(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"gone\.png"):
         read_images([tmp_path / "gone.png"])
     with pytest.raises(TypeError, match="path"):
-        read_images([GREY])
+        read_images([GREY, None])
     with pytest.raises(ValueError, match="no images"):
         read_images([])
 
@@ -98,10 +98,13 @@ def test_floats_keep_their_type_and_scale(dtype):
 
 
 def test_bad_arrays():
-    with pytest.raises(ValueError, match=r"\(n, height, width\)"):
-        resize_images(GREY, (6, 5))
-    with pytest.raises(TypeError, match="int64"):
-        resize_images(GREY[None].astype(np.int64), (6, 5))
+    with pytest.raises(ValueError, match=r"\(height, width\)"):
+        resize_images(GREY[0], (6, 5))
+    with pytest.raises(ValueError, match="channels last"):
+        read_images(np.zeros((2, 3, 12, 10), np.uint8))
+    for pixels in (GREY - 128.0, GREY / 127.5 - 1, GREY * np.nan, GREY * 1e6, GREY / 150):
+        with pytest.raises(ValueError, match=r"image 1: Its pixels run from"):
+            read_images([GREY, pixels])
 
 
 @pytest.mark.parametrize("header", ["P5\n3 2\n255\n", "P5 3 2 255 ", "P5\n# note\n3  2\n255\n"])

@@ -16,8 +16,8 @@ def folder(tmp_path_factory):
     return folder
 
 
-def load(folder, text, encoding="utf-8", **options):
-    (folder / "list.csv").write_bytes(text.encode(encoding))
+def load(folder, text, saved_as="utf-8", **options):
+    (folder / "list.csv").write_bytes(text.encode(saved_as))
     return load_faces(folder / "list.csv", **options)
 
 
@@ -32,6 +32,8 @@ def load(folder, text, encoding="utf-8", **options):
         "sep=;\nFaces v1.2\nfile;who\n s/b.png ; 7.0 ;\n# note\ns/Zoe\u0308, a.png;-1.0;\n",
         "7;s/b.png\n-1;s/Zoë, a.png\n",
         ',path,age,Label\n0,s/b.png,30,7\n1,"s/Zoë, a.png",40,-1\n',
+        'id,image,person_id\n1,s/b.png,7\n2,"s/Zoë, a.png",-1\n',
+        'File Name,Subject ID,name\ns/b.png,7,Bo\n"s/Zoë, a.png",-1,Zoë\n',
         "{folder}/s/b.png;7\n{folder}/s/Zoë, a.png;-1\n",
     ],
 )
@@ -65,6 +67,9 @@ def test_labels(folder, written, label):
         ("s/b.png\ns/b.png;1\n", "Line 1.*a path and a label"),
         ("s/b.png,Lee,Anna\n", "Line 1.*more than a path and a label"),
         ('s/b.png;"Anna\ns/b.png;Bob\n', "runs on to line 2"),
+        ("id,image,who\n1,s/b.png,Al\n2,s/b.png,Al\n", "calls one column 'label'"),
+        ("id,image\n1,s/b.png\n2,s/b.png\n", "only numbers the rows"),
+        ("image,name,class\ns/b.png,Al,5b\ns/b.png,Bo,5b\n", "'name' or 'class'"),
         ("s/b.png;1\ns/b.png;NaN\n", "Line 2.*'NaN'"),
         ("s/b.png;1\ns/b.png;1.000\n", r"Line 2.*'1\.000'"),
         ("s/b.png;1.23E+11\n", "Line 1.*plain digits"),
@@ -77,8 +82,16 @@ def test_ambiguous_lists(folder, text, message):
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
 def test_other_encodings(folder, encoding):
-    with pytest.raises(ValueError, match="CSV UTF-8"):
+    with pytest.raises(ValueError, match=r"CSV UTF-8.*encoding="):
         load(folder, "s/b.png;Zoë\n", encoding)
+    assert load(folder, "s/b.png;Zoë\n", encoding, encoding=encoding).people == ["Zoë"]
+
+
+@pytest.mark.parametrize("start", ["F:/faces/", "F:\\faces\\", "/home/nobody/faces/", "../faces/"])
+def test_paths_from_another_machine(folder, start):
+    with pytest.raises(FileNotFoundError) as caught:
+        load(folder, f"{start}s/b.png;1\n")
+    assert f"remove '{start}' from the start of each path" in str(caught.value)
 
 
 def test_a_missing_first_file_is_not_a_header(folder):

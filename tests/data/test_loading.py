@@ -34,7 +34,7 @@ def test_truncated_file(tmp_path, images, name, length):
 
 def test_mixed_sizes(tmp_path, images):
     Image.fromarray(noise(0, (20, 20))).save(tmp_path / "b/big.png")
-    with pytest.raises(ValueError, match=r"big\.png .*1\.png .*size="):
+    with pytest.raises(ValueError, match=r"big\.png: .*1\.png .*size="):
         load_faces(tmp_path, on_error="skip")
     with pytest.raises(ValueError, match=r"big\.png"):
         list(iter_faces(tmp_path, batch_size=5))
@@ -100,6 +100,8 @@ def test_full_size_photos_are_not_kept(tmp_path):
         ("exclude", None, TypeError),
         ("min_images", 0, ValueError),
         ("on_error", "ignore", ValueError),
+        ("encoding", "klingon", ValueError),
+        ("encoding", 8, TypeError),
     ],
 )
 def test_bad_options(tmp_path, images, option, value, error):

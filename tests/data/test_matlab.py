@@ -4,6 +4,7 @@ from numpy.testing import assert_array_equal
 from scipy.io import savemat
 
 from facecore.data import load_faces, make_faces, resize_images
+from tests.data.files import noise
 
 SQUARE = make_faces(3, 1, (32, 32)).images
 LABELS = [[1.0], [2.0], [2.0]]
@@ -41,23 +42,70 @@ def test_square_faces_are_resized(tmp_path):
 
 
 @pytest.mark.parametrize("size", [(55, 44), (64, 49)])  # the second has 56 x 56 pixels
-def test_other_faces_need_their_size(tmp_path, size):
+@pytest.mark.parametrize("order", "FC")
+def test_other_sizes_are_found(tmp_path, size, order):
     images = make_faces(3, 1, size).images
-    assert_array_equal(load(tmp_path, size, X=as_rows(images), Y=LABELS).images, images)
-    for wrong in (None, size[::-1]):
-        with pytest.raises(ValueError, match=rf"size=\({size[0]}, {size[1]}\)"):
-            load_faces(tmp_path / "faces.mat", size=wrong)
+    rows = images.reshape(3, -1, order=order)
+    assert_array_equal(load(tmp_path, size, X=rows, Y=LABELS).images, images)
+    assert_array_equal(load_faces(tmp_path / "faces.mat").images, images)
+    with pytest.raises(ValueError, match=rf"size=\({size[0]}, {size[1]}\)"):
+        load_faces(tmp_path / "faces.mat", size=size[::-1])
+
+
+def test_a_size_that_the_pixels_do_not_show_is_asked_for(tmp_path):
+    images = np.array([noise(seed) for seed in range(3)])
+    with pytest.raises(ValueError, match=r"120 pixels.*size="):
+        load(tmp_path, X=as_rows(images), Y=LABELS)
+    assert load_faces(tmp_path / "faces.mat", size=(12, 10)).size == (12, 10)
+
+
+def as_cells(images):
+    cells = np.empty(len(images), object)
+    cells[:] = list(images)
+    return cells
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"X": ROWS, "gnd": LABELS},
+        {"X": ROWS.T, "l": [1, 2, 2]},
+        {"x": SQUARE.reshape(3, -1), "label": LABELS, "height": 32, "about": "three faces"},
+        {"pictures": SQUARE.transpose(1, 2, 0), "who": LABELS, "trainIdx": [1, 3]},
+        {"pictures": SQUARE.transpose(2, 1, 0), "who": LABELS},
+        {"pictures": SQUARE, "who": LABELS},
+        {"rgb": np.stack([SQUARE] * 3).transpose(2, 3, 0, 1), "who": LABELS},
+        {"fea": ROWS / 255 + 1e-15, "gnd": LABELS, "pose": [5, 7, 9]},
+        {"set": {"faces": ROWS, "people": LABELS}},
+        {"cells": as_cells(SQUARE), "who": LABELS},
+    ],
+    ids="-".join,
+)
+def test_variables_are_found_by_their_shapes(tmp_path, variables):
+    faces = load(tmp_path, **variables)
+    assert_array_equal(faces.images, SQUARE)
+    assert faces.labels.tolist() == [1, 2, 2]
+
+
+def test_two_readings_are_settled_by_exclude(tmp_path):
+    with pytest.raises(ValueError, match=r"A with pose or A with who.*exclude="):
+        load(tmp_path, A=ROWS, pose=[5, 7, 9], who=LABELS)
+    assert load_faces(tmp_path / "faces.mat", exclude="pose").people == [1, 2]
+
+
+def test_faces_of_unit_length_are_not_left_black(tmp_path):
+    unit = ROWS / np.linalg.norm(ROWS, axis=1, keepdims=True)
+    assert load(tmp_path, X=unit, Y=LABELS).images.max() == 255
 
 
 @pytest.mark.parametrize(
     ("variables", "message"),
     [
-        ({"data": ROWS}, "name the faces X"),
-        ({"X": ROWS, "Y": [1, 2]}, "2 labels"),
+        ({"data": ROWS}, r"holds data \(3, 1024\)"),
+        ({"X": ROWS, "Y": [1, 2]}, "a label for each face"),
         ({"X": ROWS, "Y": [1, 2, np.nan]}, "whole numbers"),
         ({"X": ROWS, "Y": np.eye(3)}, "one vector"),
         ({"X": ROWS - 300.0, "Y": LABELS}, "pixels run from"),
-        ({"X": SQUARE, "Y": LABELS}, "one face a row"),
     ],
 )
 def test_bad_contents(tmp_path, variables, message):
@@ -84,3 +132,12 @@ def test_limit_is_read_from_the_header(tmp_path):
 def test_real_files(data_folder):
     assert load_faces(data_folder / "mat/ORL.mat").images.shape == (400, 32, 32)
     assert len(load_faces(data_folder / "mat/warpPIE10P.mat", size=(55, 44)).people) == 10
+    assert load_faces(data_folder / "mat/warpPIE10P.mat").size == (55, 44)
+
+
+@pytest.mark.parametrize("size", [(32, 32), (56, 46), (112, 92)])
+@pytest.mark.parametrize("order", "FC")
+def test_real_faces_come_out_upright(tmp_path, orl, size, order):
+    images = resize_images(orl.images[::10], size)
+    faces = load(tmp_path, X=images.reshape(40, -1, order=order), Y=np.arange(40))
+    assert_array_equal(faces.images, images)

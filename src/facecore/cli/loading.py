@@ -1,7 +1,8 @@
 """Reading labelled faces, and the options for it."""
 
-import re
+from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 import click
@@ -12,9 +13,10 @@ from facecore.cli.options import integers_option, together
 from facecore.data import Skipped
 
 # The loader's reasons for passing over things that nobody took for a face.
-_CLUTTER = ("not an image", "hidden or system", "empty folder")
+_CLUTTER = ("other_file", "hidden", "empty_folder")
 # Those that follow from an option, and may hold for thousands of files.
-_REQUESTED = re.compile("exclude|min_images=")
+_REQUESTED = ("excluded", "too_few_images")
+_MOST_NAMED = 10
 
 selection_options = together(
     click.option("--pattern", metavar="REGEX", help="Its first group finds the person in a name."),
@@ -27,6 +29,9 @@ selection_options = together(
         help="Leave out people with fewer images.",
     ),
     click.option("--skip-bad", is_flag=True, help="Name unusable files and go on without them."),
+    click.option(
+        "--encoding", metavar="NAME", help="Of a list, or of the names in a zip, such as cp1252."
+    ),
 )
 
 loader_options = together(
@@ -52,7 +57,7 @@ def load_source(source: str, *, exclude: Iterable[str], skip_bad: bool, **option
     )
     requested = []
     for path, reason in without_clutter(faces.skipped):
-        if _REQUESTED.search(reason):
+        if reason.kind in _REQUESTED:
             requested.append(f"{path} ({describe(reason)})")
         else:
             report_warning(f"Skipped {path}: {describe(reason)}")
@@ -62,11 +67,19 @@ def load_source(source: str, *, exclude: Iterable[str], skip_bad: bool, **option
 
 
 def without_clutter(skipped: Iterable[Skipped]) -> list[Skipped]:
-    return [each for each in skipped if not each.reason.startswith(_CLUTTER)]
+    return [each for each in skipped if each.kind not in _CLUTTER]
 
 
 def headcount(images: int, people: int) -> str:
     return f"{counted(images, 'image')} of {counted(people, 'person', 'people')}"
+
+
+def roll_call(labels: Iterable[Any]) -> str:
+    """The first people and their numbers of images, so that a misread layout is seen at once."""
+    counts = Counter(labels)
+    named = [f"{label} ({count})" for label, count in islice(counts.items(), _MOST_NAMED)]
+    others = len(counts) - len(named)
+    return f"Found {', '.join(named)}{f' and {others} more' if others else ''}."
 
 
 def summary(faces: fc.Faces) -> str:

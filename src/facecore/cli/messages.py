@@ -1,39 +1,38 @@
 """What goes to standard error, one line at a time."""
 
-import re
-
 import click
 
+from facecore.core.errors import InPython, Option, Reason
 from facecore.plot.text import printable
 
 # What the library raises for bad values, wrong types, missing files and missing extras.
 USER_ERRORS = (ValueError, TypeError, OSError, ImportError, MemoryError)
 
-# The library's advice names Python arguments; these are the same things on the command line.
-_AS_OPTIONS = {
-    r"\bsize=\(height, width\)": "--size HEIGHTxWIDTH",
-    r"\bsize=\((\d+), (\d+)\)": r"--size \1x\2",
-    r"\b(pattern|exclude)=(?=[ .]|$)": r"--\1",
-    r"\b(pattern|exclude)=(?=['\"])": r"--\1 ",
-    r"\bcrop=\((\d+), (\d+), (\d+), (\d+)\)": r"--crop \1,\2,\3,\4",
-    r"\bmin_images=": "--min-images ",
-    r"\btrain_per_person=": "--train-per-person ",
-    r"\bset threshold\b": "pass --threshold",
-    r"Eigenfaces \(fc\S+ and fc\.Recognizer\(\)": "The methods eigenfaces and default",
-    r", or use read_images": "",
-    r", or pass cv": ", or leave out --model",
-    r" Faces\.duplicates lists all such groups \((\d+)\)": r" Groups of identical images: \1",
-}
-
 
 def describe(problem: BaseException | str) -> str:
     """An error or a warning from the library, in the command line's terms."""
-    text = str(problem) or type(problem).__name__
     if isinstance(problem, OSError) and problem.filename:
-        text = f"{problem.filename}: {problem.strerror}."
-    for python, option in _AS_OPTIONS.items():
-        text = re.sub(python, option, text)
-    return text
+        return f"{problem.filename}: {problem.strerror}."
+    return _worded(str(problem)) or type(problem).__name__
+
+
+def _worded(part: str | Option) -> str:
+    if isinstance(part, Reason):
+        return "".join(map(_worded, part.parts))
+    if isinstance(part, Option):
+        return _as_typed(part)
+    return "" if isinstance(part, InPython) else part
+
+
+def _as_typed(option: Option) -> str:
+    flag, value = f"--{option.name.replace('_', '-')}", option.value
+    if value is None:
+        return flag
+    if isinstance(value, tuple):
+        value = ("x" if option.name == "size" else ",").join(map(str, value))
+    # Double quotes are the only kind that both POSIX shells and Windows' take.
+    is_plain = str(value).replace(",", "").replace("-", "").replace(".", "").isalnum()
+    return f"{flag} {value}" if is_plain else f'{flag} "{value}"'
 
 
 def report(text: str) -> None:

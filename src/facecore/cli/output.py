@@ -77,7 +77,10 @@ def _inert(value: Any) -> Any:
 def _cell(value: Any, specification: str | None) -> str:
     if value is None:
         return "-"
-    return format(value, specification or ".5g") if isinstance(value, float) else printable(value)
+    if isinstance(value, float):
+        return format(value, specification or ".5g")
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"  # escapes take up room too
+    return printable(value).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _aligned(cells: list[str], to_right: bool) -> list[str]:

@@ -8,6 +8,7 @@ import facecore as fc
 from facecore.cli.loading import without_clutter
 from facecore.cli.messages import describe
 from facecore.cli.models import reading_options
+from facecore.core.errors import Reason
 from facecore.core.progress import progress
 from facecore.core.validation import Array
 
@@ -20,6 +21,7 @@ class Photos(NamedTuple):
 class Unusable(NamedTuple):
     path: str
     message: str
+    kind: str
 
 
 def read_photos(paths: Sequence[str], model: fc.Recognizer) -> Iterator[Photos | Unusable]:
@@ -32,8 +34,10 @@ def read_photos(paths: Sequence[str], model: fc.Recognizer) -> Iterator[Photos |
                     yield from _read_folder(path, reading)
                 else:
                     yield Photos([path], fc.read_images(path, **reading))
-            except (ValueError, OSError) as error:
-                yield Unusable(path, describe(error))
+            except OSError as error:
+                yield Unusable(path, describe(error), Reason.of(error).kind)
+            except ValueError as error:
+                yield Unusable(path, describe(error), getattr(error, "kind", "unreadable"))
             advance(1)
 
 
@@ -47,4 +51,4 @@ def _read_folder(path: str, reading: dict[str, Any]) -> Iterator[Photos | Unusab
     ):
         yield Photos(faces.paths, faces.images)
         for file, reason in without_clutter(faces.skipped):
-            yield Unusable(file, f"Cannot use {file}: {describe(reason)}")
+            yield Unusable(file, f"Cannot use {file}: {describe(reason)}", reason.kind)

@@ -1,5 +1,7 @@
 """The group of commands, and how it ends."""
 
+import io
+import sys
 import warnings
 from collections.abc import Sequence
 
@@ -37,6 +39,8 @@ def facecore() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. click itself ends quietly on a closed pipe."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the console lacks must stop nothing
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: report_warning(describe(message))
         try:

@@ -2,10 +2,96 @@
 
 import sys
 import warnings
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import Any, NamedTuple, Self, TypeVar
 
 _Class = TypeVar("_Class", bound=type[Exception])
+
+
+class Option(NamedTuple):
+    """An argument that a message mentions, which each interface spells in its own way."""
+
+    name: str
+    value: Any = None
+
+    def __str__(self) -> str:
+        return f"{self.name}={'' if self.value is None else repr(self.value)}"
+
+
+class InPython(str):
+    """Advice that only a Python program can follow, and that other interfaces leave out."""
+
+
+class Reason(str):
+    """A message that keeps its kind and its parts, so that nobody has to parse its English."""
+
+    kind: str
+    parts: tuple[str | Option, ...]
+
+    def __new__(cls, kind: str, *parts: str | Option) -> Self:
+        self = super().__new__(cls, "".join(map(str, parts)))
+        self.kind, self.parts = kind, parts
+        return self
+
+    @classmethod
+    def of(cls, error: OSError) -> Self:
+        """Why the system could not read a file."""
+        kind = "missing" if isinstance(error, FileNotFoundError) else "unreadable"
+        return cls(kind, error.strerror or str(error))
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.kind, *self.parts
+
+    def __str__(self) -> Self:
+        """So that `str(error)` keeps the facts too."""
+        return self
+
+    @property
+    def option(self) -> str | None:
+        """The name of the first argument that the message mentions."""
+        names = (
+            part.name if isinstance(part, Option) else getattr(part, "option", None)
+            for part in self.parts
+        )
+        return next(filter(None, names), None)
+
+
+class InputError(ValueError):
+    """An image, a file or a set of faces cannot be used.
+
+    Attributes
+    ----------
+    path : str or None
+        The file or folder at fault. An image in memory is named by its place, as "image 3".
+    kind : str
+        A word for the cause, such as "damaged", "too_large" or "ambiguous_labels".
+    option : str or None
+        The argument that helps, such as "size" or "pattern".
+    reason : str
+        The cause and the remedy, without the path.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> try:
+    ...     fc.read_images(b"some text")
+    ... except fc.InputError as error:
+    ...     print(error.path, "/", error.kind)
+    image 0 / not_an_image
+    """
+
+    def __init__(self, kind: str, *parts: str | Option, path: object = None) -> None:
+        self.kind, self.reason = kind, Reason(kind, *parts)
+        self.path, self.option = None if path is None else str(path), self.reason.option
+        opening = "" if path is None else f"Cannot use {path}: "
+        super().__init__(Reason(kind, opening, self.reason))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), path=self.path), (self.kind, *self.reason.parts)
+
+    def at(self, path: object) -> Self:
+        """The same error, about `path`."""
+        return type(self)(self.kind, *self.reason.parts, path=path)
 
 
 class NotFittedError(ValueError, AttributeError):

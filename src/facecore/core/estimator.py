@@ -1,7 +1,8 @@
 """scikit-learn's estimator conventions, without importing it."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
 from math import prod
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -10,9 +11,26 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facecore.core import model_file
+from facecore.core.columns import are_names, check_columns, columns_of
 from facecore.core.errors import NotFittedError, shared_with_sklearn
 from facecore.core.labels import as_labels, same
 from facecore.core.validation import Array, as_numbers, check_finite, check_shape, flattened, native
+
+
+def _noting_columns(fit: Callable[..., Any]) -> Callable[..., Any]:
+    """`fit`, which afterwards notes the column labels of the data frame that it was given."""
+    samples_name = [*inspect.signature(fit).parameters, "X"][1]
+
+    @wraps(fit)
+    def noting(self: "Estimator", *arguments: Any, **keywords: Any) -> Any:
+        continues = fit.__name__ == "partial_fit" and self.__sklearn_is_fitted__()
+        columns = columns_of(arguments[0] if arguments else keywords.get(samples_name))
+        result = fit(self, *arguments, **keywords)
+        if not continues:
+            self._columns = columns
+        return result
+
+    return noting
 
 
 class Estimator:
@@ -24,12 +42,22 @@ class Estimator:
 
     input_shape_: tuple[int, ...]
     n_features_in_: int
+    _columns: Array | None = None
 
     def __init_subclass__(cls) -> None:
         parameters = inspect.signature(cls).parameters
         cls._defaults = {name: parameter.default for name, parameter in parameters.items()}
         if cls.__module__.startswith("facecore."):
             model_file.CLASSES[cls.__name__] = cls
+            for name in vars(cls).keys() & {"fit", "fit_transform", "partial_fit"}:
+                setattr(cls, name, _noting_columns(vars(cls)[name]))
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """The column names of the data frame given to `fit`; absent after any other input."""
+        if self._columns is None or not are_names(self._columns):
+            raise AttributeError(f"This {type(self).__name__} was not fitted on named columns.")
+        return self._columns
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments; if `deep`, also those of any steps, as `step__name`."""
@@ -93,7 +121,7 @@ class Estimator:
     def _fitted_copy(self, **changes: Any) -> Self:
         """A model with this one's fitted arrays, but for `changes`."""
         fitted = {name: getattr(self, name) for name in self._saved} | changes
-        return self.__sklearn_clone__()._adopt(self.input_shape_, **fitted)
+        return self.__sklearn_clone__()._adopt(self.input_shape_, _columns=self._columns, **fitted)
 
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
         """The attributes that follow from the saved ones, which may come from a damaged file."""
@@ -105,12 +133,19 @@ class Estimator:
                 f"This {type(self).__name__} is not fitted yet; call fit first."
             )
 
+    def _check_columns(self, X: Any) -> None:
+        """Call this with what the user passed, before it becomes an array."""
+        self._check_fitted()
+        check_columns(columns_of(X), self._columns, type(self).__name__)
+
     def _check_input(self, shape: tuple[int, ...]) -> None:
         """Rows fit any model of as many features; images must also have its shape."""
         self._check_fitted()
         check_shape(shape)
         name, expected = type(self).__name__, self.input_shape_
         if len(shape) == 3 and len(expected) == 2 and shape[1:] != expected:
+            if shape[:2] == expected and shape[2] <= 4:
+                raise ValueError(f"X has shape {shape}. For one colour image, pass image[None].")
             raise ValueError(
                 f"The images are {shape[1]} x {shape[2]} (height x width), but {name} was fitted "
                 f"on {expected[0]} x {expected[1]}. Resize or transpose them."
@@ -124,6 +159,7 @@ class Estimator:
 
     def _matrix(self, X: ArrayLike) -> Array:
         """Input to a fitted model as rows, in any type and layout."""
+        self._check_columns(X)
         array = as_numbers(X)
         self._check_input(array.shape)
         return flattened(array)
@@ -182,7 +218,8 @@ def training_rows(X: ArrayLike) -> tuple[Array, tuple[int, ...]]:
 def clone(value: Any) -> Any:
     """An unfitted copy of an estimator or a list of them; any other value as it is."""
     if isinstance(value, (list, tuple)):
-        return type(value)(map(clone, value))
+        rebuild = getattr(value, "_make", type(value))  # a named tuple takes its fields one by one
+        return rebuild(map(clone, value))
     return value.__sklearn_clone__() if hasattr(value, "__sklearn_clone__") else value
 
 

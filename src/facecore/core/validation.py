@@ -1,7 +1,8 @@
 """Turns what users pass into what the kernels take, or says why it cannot."""
 
+import os
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sized
 from math import isfinite, prod
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -18,8 +19,13 @@ LARGEST_VALUE = 1e140
 _KERNEL_TYPES = (np.dtype(np.uint8), np.dtype(np.float32), np.dtype(np.float64))
 
 
-def as_numbers(X: ArrayLike) -> Array:
-    """`X` as an array of real numbers, not copied if it is one already."""
+def as_numbers(X: ArrayLike, *, read: bool = True) -> Array:
+    """`X` as an array of real numbers, not copied if it is one already.
+
+    If `read`, files, PIL images and stacks of colour images become grey, as by `read_images`.
+    """
+    if read and _holds_image_objects(X):
+        return _read(X)
     if type(X) is not np.ndarray:
         sparse = sys.modules.get("scipy.sparse")
         if sparse is not None and sparse.issparse(X):
@@ -31,12 +37,64 @@ def as_numbers(X: ArrayLike) -> Array:
         except ValueError as error:
             raise ValueError(f"The samples in X must all have one shape: {error}") from error
     if X.dtype.kind in "buif":
-        return X
+        if read and X.ndim == 4 and X.size and X.shape[3] in (1, 3, 4):
+            return _unmarked(X[..., 0]) if X.shape[3] == 1 else _read(X)
+        return _unmarked(X)
     if X.dtype.kind == "c":
         raise ValueError("Complex data not supported; pass its real part or its magnitude.")
     if X.dtype.kind != "O":
-        raise TypeError(f"X must hold numbers, not {X.dtype}. To read image files, use load_faces.")
+        raise TypeError(f"X must hold numbers or images, not {X.dtype}.")
+    if X.ndim == 1 and len(X) and np.ndim(X[0]):  # a column of a data frame that holds arrays
+        return as_numbers(list(X), read=read)
     return X.astype(np.float64)
+
+
+def is_image_object(value: object) -> bool:
+    """Whether this is one image in a form other than numbers: a file, its content or a PIL image.
+
+    NumPy would take a PIL image's stored values, such as the indices into its palette.
+    """
+    if isinstance(value, str | os.PathLike | bytes | bytearray):
+        return True
+    if isinstance(value, memoryview):
+        return value.ndim == 1
+    pillow = sys.modules.get("PIL.Image")
+    return isinstance(value, getattr(pillow, "Image", ())) or callable(getattr(value, "read", None))
+
+
+def holds_numbers(X: Any) -> bool:
+    """Whether `X` is an array of numbers, or a list of such arrays of one shape and type."""
+    if _holds_image_objects(X):
+        return False
+    if not _is_sequence(X):
+        return hasattr(X, "__array__")
+    forms = {(getattr(each, "shape", None), getattr(each, "dtype", None)) for each in X}
+    return len(forms) == 1 and all(isinstance(each, Sized) for each in X)
+
+
+def _is_sequence(X: Any) -> bool:
+    is_column = getattr(X, "ndim", None) == 1 and getattr(X.dtype, "kind", "O") in "OUST"
+    return is_column or isinstance(X, list | tuple)
+
+
+def _holds_image_objects(X: Any) -> bool:
+    if type(X) is np.ndarray and X.ndim != 1:
+        return False
+    if not _is_sequence(X):
+        return is_image_object(X)
+    return any(map(is_image_object, {type(each): each for each in X}.values()))
+
+
+def _read(images: Any) -> Array:
+    from facecore.data import read_images  # the one import from a layer above
+
+    return np.asarray(read_images(images))
+
+
+def _unmarked(array: Array) -> Array:
+    """SciPy's `loadmat` spells out the machine's own byte order, which the kernels do not parse."""
+    dtype = array.dtype
+    return array.view(dtype.char) if dtype.byteorder in "<>" and dtype.isnative else array
 
 
 def as_matrix(X: ArrayLike) -> Array:
@@ -54,7 +112,8 @@ def check_shape(shape: tuple[int, ...]) -> None:
     if len(shape) not in (2, 3):
         raise ValueError(
             f"Expected (n, d) rows or (n, height, width) images, but X has shape {shape}. "
-            "Reshape your data: X[None] makes a batch of one, and colour must be turned to grey."
+            "Reshape your data: X[None] makes a batch of one, and colour images are "
+            "(n, height, width, 3)."
         )
     if 0 in shape:
         what = "feature" if shape[0] else "sample"
@@ -67,7 +126,9 @@ def result_type(dtype: np.dtype[Any]) -> type[np.floating[Any]]:
 
 
 def is_native(array: Array) -> bool:
-    return array.dtype in _KERNEL_TYPES and array.flags.c_contiguous and array.flags.aligned
+    dtype, flags = array.dtype, array.flags
+    is_plain = dtype in _KERNEL_TYPES and dtype.byteorder in "=|"
+    return is_plain and flags.c_contiguous and flags.aligned
 
 
 def native(array: Array) -> Array:
@@ -75,7 +136,7 @@ def native(array: Array) -> Array:
     if is_native(array):
         return array
     dtype = np.uint8 if array.dtype.char == "B" else result_type(array.dtype)
-    return np.array(array, dtype, order="C")
+    return np.require(_unmarked(array), dtype, ["C", "A", "E"])
 
 
 def native_blocks(matrix: Array, size: int = 64 << 20) -> Iterator[Array]:

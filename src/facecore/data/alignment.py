@@ -1,37 +1,50 @@
 """Putting the eyes of every face in the same place."""
 
-import os
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from facecore.data.arguments import DEFAULT_SIZE, PathLike, Size, check_pixels, check_size
+from facecore.data.arguments import DEFAULT_SIZE, ImageLike, Size, check_size
 from facecore.data.geometry import cut_out
-from facecore.data.images import read_images
+from facecore.data.images import as_grey_stack
+from facecore.data.pictures import one_picture
 
 _EYE_DISTANCE = 0.4  # of the width
 _EYE_LEVEL = 0.4  # of the height
 
 
 def align_face(
-    image: ArrayLike | PathLike,
+    image: ImageLike,
     left_eye: tuple[float, float],
     right_eye: tuple[float, float],
     size: Size = DEFAULT_SIZE,
 ) -> NDArray[Any]:
     """Rotate, scale and crop so that the eyes are 40% down, and 30% and 70% across.
 
-    Args:
-        image: a (height, width) uint8 or float array, or an image file.
-        left_eye: the (x, y) pixel of the eye on the picture's left, as landmark tools give it.
-        right_eye: the other eye.
-        size: the (height, width) of the result.
+    Parameters
+    ----------
+    image : path, bytes, open file, PIL image or array
+        A grey array keeps its type and scale. Other images are read as by `read_images`.
+    left_eye, right_eye : (x, y)
+        The eyes in the upright picture, as landmark tools give them. Left is the picture's left.
+    size : (height, width)
+        The size of the result.
+
+    Returns
+    -------
+    ndarray of shape `size`
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> photo = fc.make_faces(people=1, shots=1).images[0]
+    >>> fc.align_face(photo, (30, 48), (61, 46), size=(64, 64)).shape
+    (64, 64)
     """
     height, width = check_size(size)
-    if isinstance(image, str | os.PathLike):
-        image = read_images([image])[0]
-    pixels = check_pixels(image, "image", ("height", "width"))
+    picture, stack = one_picture(image), as_grey_stack(image)
+    pixels = picture.read(most_pixels=None).pixels if stack is None else np.asarray(stack[0])
     left = _check_eye(left_eye, "left_eye", pixels.shape)
     right = _check_eye(right_eye, "right_eye", pixels.shape)
     if left.real >= right.real:

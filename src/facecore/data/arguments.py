@@ -4,19 +4,21 @@ import os
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
+from facecore.core.errors import InputError
 from facecore.core.validation import check_integer
 
 Pixels = NDArray[np.uint8]
 Size = tuple[int, int]
 Crop = tuple[int, int, int, int]
 PathLike = str | os.PathLike[str]
+# A path, bytes, an open file, a PIL image, or a grey, RGB or RGBA array.
+ImageLike: TypeAlias = Any
 Seed: TypeAlias = "int | np.random.Generator | None"  # quoted, as np.random is slow to import
 
 DEFAULT_SIZE = (112, 92)
-# Just under the count at which Pillow starts to warn of a decompression bomb.
-MAX_IMAGE_PIXELS = 80_000_000
+MAX_IMAGE_PIXELS = 250_000_000  # the largest phone cameras have 200 million
 
 
 def check_size(size: Size) -> Size:
@@ -32,8 +34,9 @@ def check_crop(crop: Crop) -> Crop:
 
 def check_pixel_count(size: Size) -> None:
     if size[0] * size[1] > MAX_IMAGE_PIXELS:
-        raise ValueError(
-            f"A size of {size} is past the limit of {MAX_IMAGE_PIXELS:,} pixels; scale it down."
+        raise InputError(
+            "too_large",
+            f"A size of {size} is past the limit of {MAX_IMAGE_PIXELS:,} pixels; scale it down.",
         )
 
 
@@ -43,15 +46,6 @@ def check_path(path: PathLike, name: str) -> str:
     if path == "":
         raise ValueError(f"{name} is empty; give a path.")
     return os.path.expanduser(path)  # noqa: PTH111 (keeps the spelling that the user gave)
-
-
-def check_pixels(pixels: ArrayLike, name: str, axes: tuple[str, ...]) -> NDArray[Any]:
-    array = np.asarray(pixels)
-    if array.dtype != np.uint8 and array.dtype.kind != "f":
-        raise TypeError(f"{name} must be uint8 or float, not {array.dtype}; use astype.")
-    if array.ndim != len(axes) or 0 in array.shape[-2:]:
-        raise ValueError(f"{name} must be grey, of shape ({', '.join(axes)}), not {array.shape}.")
-    return array
 
 
 def _check_fields(values: tuple[int, ...], name: str, **minimums: int) -> list[int]:

@@ -15,8 +15,27 @@ _ORL_FILE = "att_faces.zip"
 def fetch_orl(cache: PathLike | None = None) -> Faces:
     """The ORL Database of Faces, by AT&T Laboratories Cambridge: 40 people x 10 images.
 
-    It is downloaded once (4 MB) into the folder `cache`, by default the user's cache folder,
-    and checked against its SHA-256 at every call.
+    The archive (4 MB) is downloaded once, and checked against its SHA-256 at every call.
+
+    Parameters
+    ----------
+    cache : path, optional
+        The folder that keeps the archive; by default the user's cache folder.
+
+    Returns
+    -------
+    Faces
+
+    References
+    ----------
+    F. Samaria and A. Harter, "Parameterisation of a stochastic model for human face
+    identification", IEEE Workshop on Applications of Computer Vision, 1994.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> fc.fetch_orl()  # doctest: +SKIP
+    <Faces: 400 images of 40 people, 112 high x 92 wide>
     """
     import pooch
 

@@ -1,16 +1,14 @@
-"""From an image file to upright grey bytes."""
+"""Opening image files: which formats count, and how large they may be."""
 
 import io
 import os
-import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
-from facecore.data.arguments import MAX_IMAGE_PIXELS, Pixels, check_pixel_count
+from facecore.core.errors import InputError
+from facecore.core.extras import require
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -18,26 +16,24 @@ if TYPE_CHECKING:
 MAX_FILE_BYTES = 256 * 2**20
 
 # Pillow also opens data files and video, and hands EPS to Ghostscript; none of them is a photo.
+# It loads the first five plugins quickly, and TGA, which has no signature, must be tried last.
 _SUFFIXES_BY_FORMAT = {
-    "AVIF": (".avif",),
+    "PNG": (".png",),
+    "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
+    "PPM": (".pgm", ".ppm", ".pbm", ".pnm"),
     "BMP": (".bmp",),
     "GIF": (".gif",),
-    "HEIF": (".heic", ".heif"),
-    "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif"),
+    "AVIF": (".avif",),
+    "HEIF": (".heic", ".heif", ".hif"),
     "JPEG2000": (".jp2",),
-    "MPO": (".mpo",),
     "PCX": (".pcx",),
-    "PNG": (".png",),
-    "PPM": (".pgm", ".ppm", ".pbm", ".pnm"),
     "SUN": (".ras",),
-    "TGA": (".tga",),
     "TIFF": (".tif", ".tiff"),
     "WEBP": (".webp",),
+    "TGA": (".tga",),
 }
-# The classic face sets are small files of this kind, on which Pillow spends most of its time
-# outside the pixels.
-_PLAIN_PGM_HEADER = re.compile(rb"P5\s([1-9]\d{0,3})\s([1-9]\d{0,2})\s255\s")
 _SUFFIXES = sum(_SUFFIXES_BY_FORMAT.values(), ())
+_HEIF_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
 
 
 def has_image_suffix(name: str) -> bool:
@@ -48,101 +44,67 @@ def without_image_suffix(name: str) -> str:
     return name.rpartition(".")[0] if has_image_suffix(name) else name
 
 
-def starts_like_image(stream: IO[bytes]) -> bool:
-    from PIL import Image, UnidentifiedImageError
-
-    try:
-        return Image.open(stream).format in _SUFFIXES_BY_FORMAT
-    except UnidentifiedImageError:
-        return False
-
-
 def check_file_size(byte_count: int) -> None:
     if byte_count > MAX_FILE_BYTES:
-        raise ValueError(
-            f"Its {byte_count:,} bytes are past the limit of {MAX_FILE_BYTES >> 20} MiB "
-            "for one file; make it smaller."
+        raise InputError(
+            "too_large",
+            f"It is past the limit of {MAX_FILE_BYTES >> 20} MiB for one file; make it smaller.",
         )
 
 
-def decode_file(path: str) -> Pixels:
+def read_file(path: str) -> bytes:
     # Unbuffered and in one call, since every system call hands the GIL to another thread.
     with io.FileIO(path) as stream:
         check_file_size(byte_count := os.fstat(stream.fileno()).st_size)
-        return decode(stream.read(byte_count))
+        return stream.read(byte_count)
 
 
-def decode(content: bytes) -> Pixels:
-    """The picture as a viewer shows it, in grey. Callers add the file's name to a ValueError."""
-    if header := _PLAIN_PGM_HEADER.match(content):
-        width, height = map(int, header.groups())
-        if len(content) == header.end() + width * height:
-            return np.ndarray((height, width), np.uint8, content, header.end())
-    return _decode_by_pillow(content)
+def open_image(stream: IO[bytes]) -> "Image":
+    """The image, with only its header read.
+
+    `Image.open` refuses a 200-megapixel photo, by a setting that belongs to the whole process. So
+    this asks Pillow's plugins directly, and the caller checks the size.
+    """
+    from PIL import Image
+
+    prefix = stream.read(16)
+    Image.preinit()
+    for name in _SUFFIXES_BY_FORMAT:
+        if name not in Image.OPEN:
+            Image.init()
+        if name == "HEIF" and name not in Image.OPEN and prefix[4:].startswith(_HEIF_BRANDS):
+            _register_heif()
+        if name in Image.OPEN:
+            factory, accepts = Image.OPEN[name]
+            try:
+                if accepts is None or accepts(prefix) is True:
+                    stream.seek(0)
+                    return factory(stream, "")
+            except (SyntaxError, IndexError, TypeError, struct.error):  # a plugin's "not mine"
+                continue
+    raise InputError("not_an_image", "It is no image that Pillow reads; save it as PNG or JPEG.")
 
 
-def _decode_by_pillow(content: bytes) -> Pixels:
-    from PIL import Image, ImageOps, UnidentifiedImageError
-
-    if not content:
-        raise ValueError("The file is empty; replace or remove it.")
-    with _pillow_errors():
-        image = Image.open(io.BytesIO(content))
-        if image.format not in _SUFFIXES_BY_FORMAT:
-            raise UnidentifiedImageError
-        # The further frames of a phone's MPO file are previews and depth maps.
-        has_frames = image.format != "MPO" and getattr(image, "is_animated", False)
-    check_pixel_count((image.height, image.width))
-    if has_frames:
-        raise ValueError("It holds several frames; save each as a file of its own.")
-    with _pillow_errors():
-        ImageOps.exif_transpose(image, in_place=True)
-        grey = _to_grey(image)
-    return to_bytes(grey)
+def _register_heif() -> None:
+    try:
+        require("pillow_heif", "heic").register_heif_opener()
+    except ImportError as error:
+        raise InputError("missing_extra", f"It is a HEIC photo. {error}") from error
 
 
 @contextmanager
-def _pillow_errors() -> Iterator[None]:
-    from PIL import Image, UnidentifiedImageError
+def pillow_errors() -> Iterator[None]:
+    from PIL import Image
 
     try:
         yield
-    except UnidentifiedImageError:
-        raise ValueError("It is no image that Pillow reads; save it as PNG or JPEG.") from None
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise ValueError(
-            f"It is past the limit of {MAX_IMAGE_PIXELS:,} pixels; scale it down."
-        ) from error
-    except MemoryError:
+    except (InputError, MemoryError):
         raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise InputError(
+            "too_large", "It is past Pillow's limit for its format; scale it down, or use JPEG."
+        ) from error
     except Exception as error:  # the decoders report damage with many exception types
-        raise ValueError(f"The image is damaged ({error}); replace or remove it.") from error
-
-
-def to_bytes(values: NDArray[Any]) -> Pixels:
-    """Grey levels from 0 to 255, for uint16, fractions of 1, or other numbers up to 255."""
-    if values.dtype == np.uint8:
-        return values
-    if values.dtype.kind == "u" and values.itemsize == 2:
-        white = 65535
-    else:
-        low, high = values.min(), values.max()
-        if not 0 <= low <= high <= 255:
-            raise ValueError(f"Its pixels run from {low} to {high}; scale them to 0..1 or 0..255.")
-        white = 1 if high <= 1 else 255
-    levels = np.multiply(values, 255 / white, dtype=np.float32)
-    return np.rint(levels, out=levels).astype(np.uint8)
-
-
-def _to_grey(image: "Image") -> NDArray[Any]:
-    from PIL import Image
-
-    if image.mode.startswith(("I", "F")):  # convert("L") would clip these instead of scaling
-        # Pillow stretches every deep PGM to 16 bits, but stores it in 32.
-        deep_pgm = image.format == "PPM" and image.mode == "I"
-        return np.asarray(image, np.uint16 if deep_pgm else None)
-    if image.has_transparency_data:  # what lies under transparent pixels is arbitrary
-        layer = image.convert("RGBA")
-        image = Image.new("L", layer.size, "white")
-        image.paste(layer, mask=layer)
-    return np.asarray(image if image.mode == "L" else image.convert("L"))
+        raise InputError(
+            "damaged", f"The image is damaged ({error}); replace or remove it."
+        ) from error

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from facecore.core.errors import InputError
 from facecore.core.extras import require
 from facecore.data.arguments import Pixels, Size
 from facecore.data.geometry import cut_out
@@ -21,12 +22,16 @@ _this_thread = threading.local()
 
 
 def extract_face(photo: Pixels, size: Size) -> Pixels:
-    """The photo's only face, undistorted. Callers add the file's name to a ValueError."""
+    """The photo's only face, undistorted. Callers add the file's name to an InputError."""
     faces = _search(photo)
     if not faces:
-        raise ValueError("No face was found; use a photo of someone upright, facing the camera.")
+        raise InputError(
+            "no_face", "No face was found; use a photo of someone upright, facing the camera."
+        )
     if len(faces) > 1:
-        raise ValueError(f"{len(faces)} faces were found; crop the photo to one person.")
+        raise InputError(
+            "several_faces", f"{len(faces)} faces were found; crop the photo to one person."
+        )
     centre, side = _refine(photo, *faces[0])
     return cut_out(photo, centre, _FRAMING * side / np.sqrt(size[0] * size[1]), size)
 

@@ -8,28 +8,57 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facecore.core.errors import InputError, Option, Reason
 from facecore.core.validation import check_integer
 from facecore.data.arguments import Crop, Pixels, Seed
+from facecore.data.marks import marked
 
 
 class Skipped(NamedTuple):
-    """A file or folder that was left out, and why."""
+    """A file or folder that was left out, and why.
+
+    Attributes
+    ----------
+    path : str
+    reason : str
+        The cause, in words.
+    kind : str
+        The cause as one word, such as "excluded" or "damaged".
+    """
 
     path: str
-    reason: str
+    reason: Reason
+
+    @property
+    def kind(self) -> str:
+        return self.reason.kind
 
 
 @dataclass(eq=False, repr=False)
 class Faces:
     """Grey images of one size, each with its person and the place that it came from.
 
-    Attributes:
-        images: (n, height, width) uint8.
-        labels: (n,) strings or integers.
-        paths: where each image came from.
-        skipped: what the loader left out. Subsets start with none.
-        detect: whether the faces were found in photos and cut out, as probes must then be.
-        crop: the part of each file that was kept, as it must be of probes.
+    Attributes
+    ----------
+    images : ndarray of shape (n, height, width), uint8
+        After `crop` or `detect` the array remembers that, so that no model cuts it again.
+    labels : ndarray of shape (n,)
+        Strings or integers.
+    paths : list of str
+        Where each image came from.
+    skipped : list of Skipped
+        What the loader left out, as (path, reason). Subsets start with none.
+    detect : bool
+        Whether the faces were found in photos and cut out, as probes must then be.
+    crop : (top, left, height, width) or None
+        The part of each file that was kept, as it must be of probes.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=3, shots=4, size=(40, 32))
+    >>> faces[faces.labels != "s2"]
+    <Faces: 8 images of 2 people, 40 high x 32 wide>
     """
 
     images: Pixels
@@ -40,7 +69,8 @@ class Faces:
     crop: Crop | None = None
 
     def __post_init__(self) -> None:
-        self.images, self.labels = np.asarray(self.images), np.asarray(self.labels)
+        self.images = marked(np.asarray(self.images), self.crop, self.detect)
+        self.labels = np.asarray(self.labels)
         if self.images.ndim != 3 or not len(self.images) == len(self.labels) == len(self.paths):
             raise ValueError(
                 "Faces needs (n, height, width) images, n labels and n paths, not "
@@ -101,9 +131,25 @@ class Faces:
     def split(
         self, train_per_person: int = 5, random_state: Seed = None
     ) -> tuple["Faces", "Faces"]:
-        """(train, test): each person's first images, or with `random_state` a random choice.
+        """Divide each person's images between a training set and a test set.
 
-        Someone with no more than `train_per_person` images is in the training set only.
+        Parameters
+        ----------
+        train_per_person : int
+            Someone with no more images than this is in the training set only.
+        random_state : int, Generator or None
+            None trains on each person's first images; a seed, on a random choice.
+
+        Returns
+        -------
+        train, test : Faces
+
+        Examples
+        --------
+        >>> import facecore as fc
+        >>> train, test = fc.make_faces(people=3, shots=4, size=(40, 32)).split(3)
+        >>> len(train), len(test)
+        (9, 3)
         """
         count = check_integer("train_per_person", train_per_person)
         rng = None if random_state is None else np.random.default_rng(random_state)
@@ -112,9 +158,11 @@ class Faces:
         for rows in people:
             in_train[(rows if rng is None else rng.permutation(rows))[:count]] = True
         if in_train.all():
-            raise ValueError(
-                f"train_per_person={count} leaves nothing to test on: the most images that "
-                f"anyone has is {max(map(len, people), default=0)}. Lower it, or add images."
+            raise InputError(
+                "too_few_images",
+                Option("train_per_person", count),
+                " leaves nothing to test on: the most images that anyone has is "
+                f"{max(map(len, people), default=0)}. Lower it, or add images.",
             )
         return self[in_train], self[~in_train]
 

@@ -1,22 +1,11 @@
-"""Cropping, resizing and rotating one grey image."""
+"""Resizing and rotating one grey image."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facecore.data.arguments import Crop, Size
-
-
-def crop_image(image: NDArray[Any], crop: Crop) -> NDArray[Any]:
-    top, left, height, width = crop
-    part = image[top : top + height, left : left + width]
-    if part.shape != (height, width):
-        raise ValueError(
-            f"crop={crop}, as (top, left, height, width), reaches outside its size of "
-            f"{image.shape}; choose a smaller crop."
-        )
-    return part
+from facecore.data.arguments import Size
 
 
 def resize_image(image: NDArray[Any], size: Size) -> NDArray[Any]:
@@ -26,7 +15,7 @@ def resize_image(image: NDArray[Any], size: Size) -> NDArray[Any]:
     if image.shape == size:
         return image
     picture = Image.fromarray(image if image.dtype == np.uint8 else image.astype(np.float32))
-    return np.asarray(picture.resize(size[::-1], Image.Resampling.BILINEAR), image.dtype)
+    return _as_type(np.asarray(picture.resize(size[::-1], Image.Resampling.BILINEAR)), image.dtype)
 
 
 def cut_out(image: NDArray[Any], centre: complex, step: complex, size: Size) -> NDArray[Any]:
@@ -43,4 +32,12 @@ def cut_out(image: NDArray[Any], centre: complex, step: complex, size: Size) -> 
     height, width = (max(1, round(length / max(1, abs(step)))) for length in image.shape)
     y = (points.imag + 0.5) * height / image.shape[0] - 0.5
     x = (points.real + 0.5) * width / image.shape[1] - 0.5
-    return map_coordinates(resize_image(image, (height, width)), [y, x], order=1, mode="nearest")
+    shrunk = resize_image(image, (height, width))
+    if shrunk.dtype.char not in "Bfd":  # SciPy lacks half and extended precision
+        shrunk = shrunk.astype(np.float64)
+    return _as_type(map_coordinates(shrunk, [y, x], order=1, mode="nearest"), image.dtype)
+
+
+def _as_type(image: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    is_rounded = image.dtype.kind == "f" and dtype.kind != "f"
+    return (np.rint(image) if is_rounded else image).astype(dtype, copy=False)

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 
 import numpy as np
 
+from facecore.core.errors import InputError, InPython, Option, Reason
 from facecore.core.validation import check_integer
 from facecore.data.arguments import Crop, PathLike, Size
 from facecore.data.faces import Faces, Skipped
@@ -29,25 +30,59 @@ def load_faces(
     exclude: str | Iterable[str] = DEFAULT_EXCLUDE,
     min_images: int = 1,
     on_error: OnError = "raise",
+    encoding: str | None = None,
 ) -> Faces:
-    """Read labelled faces as upright grey images. Whatever is left out is in `.skipped`.
+    """Read labelled faces as upright grey images.
 
-    Args:
-        source: a folder with one subfolder a person, a folder with the person in each file's
-            name, a zip of either, a `path;label` list, or a .mat file.
-        size: the (height, width) to resize to; needed when sizes differ. For a .mat file of
-            faces that are not square, their stored size.
-        crop: the (top, left, height, width) to keep of each image, before anything else.
-        detect: find the one face in each photo and cut it out, at (112, 92) by default.
-        pattern: a regular expression whose first group is the person. It is searched for in the
-            file's name or, if it has a "/", in the path below `source`.
-        exclude: wildcard patterns for files and folders to leave out.
-        min_images: leave out people with fewer images than this.
-        on_error: "skip" leaves out files that cannot be used, instead of raising.
+    Parameters
+    ----------
+    source : path
+        A folder with one subfolder a person, a folder with the person in each file's name, a zip
+        of either, a `path;label` list, or a .mat file.
+    size : (height, width), optional
+        Resize to this. It is needed when sizes differ.
+    crop : (top, left, height, width), optional
+        The part of each upright image to keep, before detecting and resizing.
+    detect : bool
+        Find the face in each photo and cut it out, at (112, 92) by default.
+    pattern : str, optional
+        A regular expression whose first group is the person. It is searched for in the file's
+        name or, if it has a "/", in the path below `source`.
+    exclude : str or iterable of str
+        Wildcards for the files, folders or MATLAB variables to leave out.
+    min_images : int
+        Leave out people with fewer images than this.
+    on_error : {"raise", "skip"}
+        "skip" leaves out files that cannot be used.
+    encoding : str, optional
+        The encoding of a list, or of the names in a zip, where it is not UTF-8.
+
+    Returns
+    -------
+    Faces
+        Whatever was left out is in its `skipped`.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be used, or the people can be told in two ways. The error names the file
+        and the option that helps.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import facecore as fc
+    >>> from PIL import Image
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     for shade, name in enumerate(["anna_1.png", "anna_2.png", "bob_1.png"]):
+    ...         Image.new("L", (92, 112), shade).save(pathlib.Path(folder, name))
+    ...     faces = fc.load_faces(folder, size=(56, 46))
+    >>> faces.people, faces.images.shape
+    (['anna', 'bob'], (3, 56, 46))
     """
     reader = Reader(size, crop, detect, on_error)
     min_images = check_integer("min_images", min_images)
-    opened = open_source(source, reader.size, pattern, exclude)
+    opened = open_source(source, reader.size, pattern, exclude, encoding)
     (faces,) = _batches(opened, reader, min_images, sys.maxsize)
     # Files that failed to decode may have taken someone below the minimum.
     enough, too_few = _with_enough_images(faces.paths, faces.labels.tolist(), min_images)
@@ -58,11 +93,13 @@ def load_faces(
         faces = faces[enough]
         faces.skipped = skipped
     if duplicates := faces.duplicates:
-        warnings.warn(
+        reason = Reason(
+            "duplicates",
             f"{' and '.join(duplicates[0][:2])} are the same image, which can leak across a split "
-            f"and inflate accuracy. Faces.duplicates lists all such groups ({len(duplicates)}).",
-            stacklevel=2,
+            f"and inflate accuracy. Groups of identical images: {len(duplicates)}.",
+            InPython(" Faces.duplicates lists them."),
         )
+        warnings.warn(reason, stacklevel=2)
     return faces
 
 
@@ -77,14 +114,36 @@ def iter_faces(
     exclude: str | Iterable[str] = DEFAULT_EXCLUDE,
     min_images: int = 1,
     on_error: OnError = "raise",
+    encoding: str | None = None,
 ) -> Iterator[Faces]:
     """The faces of `load_faces`, in batches of 1 to `batch_size`, for sets larger than memory.
 
-    Each skipped file is listed in one batch. `min_images` counts files before they are decoded.
+    Parameters
+    ----------
+    source : path
+    batch_size : int
+    size, crop, detect, pattern, exclude, min_images, on_error, encoding
+        As for `load_faces`, except that `min_images` counts files before they are decoded.
+
+    Yields
+    ------
+    Faces
+        Each skipped file is listed in one batch.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import facecore as fc
+    >>> from PIL import Image
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     for shot in range(5):
+    ...         Image.new("L", (92, 112), shot).save(pathlib.Path(folder, f"anna_{shot}.png"))
+    ...     print([len(batch) for batch in fc.iter_faces(folder, batch_size=2)])
+    [2, 2, 1]
     """
     reader = Reader(size, crop, detect, on_error)
     return _batches(
-        open_source(source, reader.size, pattern, exclude),
+        open_source(source, reader.size, pattern, exclude, encoding),
         reader,
         check_integer("min_images", min_images),
         check_integer("batch_size", batch_size),
@@ -95,7 +154,7 @@ def _batches(
     opened: AbstractContextManager[Catalog], reader: Reader, min_images: int, batch_size: int
 ) -> Iterator[Faces]:
     with opened as catalog:
-        paths = [picture.path for picture in catalog.pictures]
+        paths = [picture.name for picture in catalog.pictures]
         enough, too_few = _with_enough_images(paths, catalog.labels, min_images)
         rows, labels = np.flatnonzero(enough), np.array(catalog.labels)
         skipped = catalog.skipped + too_few
@@ -128,18 +187,20 @@ def _with_enough_images(
     paths: list[str], labels: list[str] | list[int], min_images: int
 ) -> tuple[list[bool], list[Skipped]]:
     counts = Counter[object](labels)
+    option = Option("min_images", min_images)
     too_few = [
-        Skipped(path, f"{label} has {counts[label]} of min_images={min_images}")
+        Skipped(path, Reason("too_few_images", f"{label} has {counts[label]} of ", option))
         for path, label in zip(paths, labels, strict=True)
         if counts[label] < min_images
     ]
     return [counts[label] >= min_images for label in labels], too_few
 
 
-def _no_faces(source: str, skipped: list[Skipped]) -> ValueError:
+def _no_faces(source: str, skipped: list[Skipped]) -> InputError:
     if not skipped:
-        return ValueError(f"There are no images in {source}; give it one subfolder a person.")
+        return InputError(
+            "no_images", "It has no images; give it one subfolder a person.", path=source
+        )
     path, reason = skipped[-1]
-    return ValueError(
-        f"There are no usable images in {source}: {len(skipped)} skipped, such as {path}: {reason}"
-    )
+    problem = f"It has no usable images: {len(skipped)} skipped, such as {path}: "
+    return InputError("no_images", problem, reason, path=source)

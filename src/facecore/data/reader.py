@@ -1,28 +1,26 @@
 """Decoding many images into one array, across threads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from math import prod
 from time import perf_counter
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
+from facecore.core.errors import InputError, Option, Reason
 from facecore.core.progress import progress
 from facecore.core.threads import parallel_map
 from facecore.data.arguments import DEFAULT_SIZE, Crop, Pixels, Size, check_crop, check_size
 from facecore.data.detection import extract_face
 from facecore.data.faces import Skipped
-from facecore.data.geometry import crop_image, resize_image
+from facecore.data.geometry import resize_image
+from facecore.data.marks import marked
+from facecore.data.pictures import Picture
+from facecore.data.upright import WORKING_PIXELS
 
 OnError = Literal["raise", "skip"]
 
 _THREADED_SECONDS = 120e-6
-
-
-class Picture(NamedTuple):
-    """An image that has not been decoded yet."""
-
-    path: str
-    decode: Callable[[], Pixels]
 
 
 class Reader:
@@ -38,6 +36,9 @@ class Reader:
         self.size = None if size is None else check_size(size)
         self.crop = None if crop is None else check_crop(crop)
         self.detect, self.on_error = bool(detect), on_error
+        # A photo that is to be resized anyway may be read at a smaller scale.
+        shrinks = self.size or self.detect
+        self._most_pixels = max(WORKING_PIXELS, 16 * prod(self.size or ())) if shrinks else None
         self._first_path = ""
         self._first_shape: tuple[int, ...] = ()
 
@@ -48,7 +49,7 @@ class Reader:
 
         def store(index: int) -> None:
             nonlocal images
-            path = pictures[index].path
+            path = pictures[index].name
             image = self._prepare(pictures[index])
             if isinstance(image, Skipped):
                 failures[index] = image
@@ -57,9 +58,13 @@ class Reader:
                     self._first_path, self._first_shape = path, image.shape
                     images = np.empty((len(pictures), *image.shape), np.uint8)
                 if image.shape != self._first_shape:
-                    raise ValueError(
-                        f"{path} has size {image.shape} but {self._first_path} has "
-                        f"{self._first_shape}. Pass size=(height, width) to resize them all."
+                    raise InputError(
+                        "mixed_sizes",
+                        f"Its size is {image.shape} but {self._first_path} has "
+                        f"{self._first_shape}. To resize them all, pass a height and width, as in ",
+                        Option("size", DEFAULT_SIZE),
+                        ".",
+                        path=path,
                     )
                 images[index] = image
             advance(1)
@@ -75,22 +80,21 @@ class Reader:
             parallel_map(store, range(done, len(pictures)), uses_blas=False)
         if failures:
             images = np.delete(images, list(failures), axis=0)
-        return images, dict(sorted(failures.items()))
+        is_cropped = self.crop or all(picture.is_cropped for picture in pictures)
+        is_detected = self.detect or all(picture.is_detected for picture in pictures)
+        return marked(images, is_cropped, is_detected), dict(sorted(failures.items()))
 
     def _prepare(self, picture: Picture) -> Pixels | Skipped:
         try:
-            image = picture.decode()
-            if self.crop:
-                image = crop_image(image, self.crop)
-            if self.detect:
+            image = picture.read(crop=self.crop, most_pixels=self._most_pixels).pixels
+            if self.detect and not picture.is_detected:
                 return extract_face(image, self.size or DEFAULT_SIZE)
             return resize_image(image, self.size) if self.size else image
         except OSError as error:
             if self.on_error == "raise":
-                problem = f"{error.strerror}; check the path"
-                raise OSError(error.errno, problem, picture.path) from error
-            return Skipped(picture.path, error.strerror or str(error))
-        except ValueError as error:
+                raise
+            return Skipped(picture.name, Reason.of(error))
+        except InputError as error:
             if self.on_error == "raise":
-                raise ValueError(f"Cannot use {picture.path}: {error}") from error
-            return Skipped(picture.path, str(error))
+                raise error.at(picture.name) from error.__cause__
+            return Skipped(picture.name, error.reason)

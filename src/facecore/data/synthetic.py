@@ -24,6 +24,24 @@ def make_faces(
     """`shots` drawn portraits of each of `people` invented people, labelled "s1", "s2", ...
 
     A person's shots differ in lighting, pose and expression.
+
+    Parameters
+    ----------
+    people, shots : int
+        How many people, and how many images of each.
+    size : (height, width)
+    random_state : int, Generator or None
+        The same seed draws the same faces.
+
+    Returns
+    -------
+    Faces
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> fc.make_faces(people=3, shots=2)
+    <Faces: 6 images of 3 people, 112 high x 92 wide>
     """
     people, shots = check_integer("people", people), check_integer("shots", shots)
     size = check_size(size)

@@ -105,7 +105,7 @@ class PCA(Projection):
         if not self.__sklearn_is_fitted__():
             shape, rows = array.shape[1:], as_matrix(array)
         else:
-            shape, rows = self.input_shape_, self._matrix(array)
+            shape, rows = self.input_shape_, self._matrix(X)
             if self._stream is None:
                 raise ValueError(
                     "This PCA came from a file, or a fit too large to keep its scatter matrix. "

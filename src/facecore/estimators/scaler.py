@@ -11,7 +11,7 @@ from facecore._kernels.passes.means import column_means
 from facecore._kernels.passes.spreads import column_spread
 from facecore._kernels.runtime.matrix import Centered
 from facecore.core.estimator import Transformer, training_rows
-from facecore.core.validation import Array, check_choice, result_type
+from facecore.core.validation import Array, as_numbers, check_choice, result_type
 
 
 class Scaler(Transformer):
@@ -58,7 +58,9 @@ class Scaler(Transformer):
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """The rows that scale to `X`."""
-        rows = self._rows(X)
+        array = as_numbers(X)  # what `transform` gave has no column names to check
+        self._check_input(array.shape)
+        rows = training_rows(array)[0]
         return (rows * self.scale_ + self.center_).astype(result_type(rows.dtype), copy=False)
 
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:

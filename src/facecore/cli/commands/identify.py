@@ -46,7 +46,7 @@ def identify(
     answers = []
     for batch in read_photos(images, model):
         if isinstance(batch, Unusable):
-            answers.append(_answer(batch.path, None, None, [], batch.message))
+            answers.append(_answer(batch.path, None, None, [], batch))
         else:
             matches = zip(batch.paths, model.identify(batch.images, top), strict=True)
             answers += [_answer(path, *match, None) for path, match in matches]
@@ -63,15 +63,17 @@ def identify(
 
 
 def _answer(
-    path: str, label: Any, distance: float | None, candidates: list[Any], error: str | None
+    path: str, label: Any, distance: float | None, candidates: list[Any], error: Unusable | None
 ) -> dict[str, Any]:
     listed = [{"person": each.label, "distance": each.distance} for each in candidates]
     return {
         "image": path,
+        "status": "error" if error else "unknown" if label is None else "known",
         "person": label,
         "distance": distance,
         "candidates": listed,
-        "error": error,
+        "error": error and error.message,
+        "error_kind": error and error.kind,
     }
 
 

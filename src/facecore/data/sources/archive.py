@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from facecore.data.arguments import Pixels
-from facecore.data.decoding import check_file_size, decode
+from facecore.core.errors import InputError, Option, Reason
+from facecore.data.decoding import check_file_size
 from facecore.data.faces import Skipped
-from facecore.data.reader import Picture
+from facecore.data.pictures import Picture
 from facecore.data.sources.tree import File
 
 if TYPE_CHECKING:
@@ -17,20 +17,27 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def open_archive(path: Path) -> Iterator[Iterator[File | Skipped]]:
+def open_archive(path: Path, encoding: str | None) -> Iterator[Iterator[File | Skipped]]:
     import zipfile
 
     # ZipFile counts its readers without a lock, so it must not be the one to close the file.
     with path.open("rb") as stream:
         try:
             # macOS and Linux write UTF-8 names without marking them so.
-            archive = zipfile.ZipFile(stream, metadata_encoding="utf-8")
-        except UnicodeDecodeError as error:
-            raise ValueError(
-                f"The names in {path} are not UTF-8; unpack it and give the folder."
+            archive = zipfile.ZipFile(stream, metadata_encoding=encoding or "utf-8")
+        except UnicodeError as error:
+            raise InputError(
+                "encoding",
+                f"Its names are not {encoding or 'UTF-8'}. Say what they are, such as ",
+                Option("encoding", "cp437"),
+                " from a Western Windows or ",
+                Option("encoding", "gbk"),
+                " from a Chinese one.",
             ) from error
         except (zipfile.BadZipFile, NotImplementedError, OSError) as error:
-            raise ValueError(f"{path} is damaged or no zip ({error}); get a new copy.") from error
+            raise InputError(
+                "damaged", f"It is damaged or no zip ({error}); get a new copy."
+            ) from error
         yield _list_members(archive, path)
 
 
@@ -41,20 +48,21 @@ def _list_members(archive: "ZipFile", path: Path) -> Iterator[File | Skipped]:
     for member, name in zip(members, names, strict=True):
         shown, parts = f"{path}/{name.strip('/')}", PurePosixPath(name.lstrip("/")).parts
         if parts and not name.endswith("/"):
-            picture = Picture(shown, partial(_decode_member, archive, member))
+            picture = Picture(shown, partial(_read_member, archive, member))
             yield File(parts, picture, partial(archive.open, member))
         elif name.rstrip("/") not in filled:
-            yield Skipped(shown, "empty folder")
+            yield Skipped(shown, Reason("empty_folder", "empty folder"))
 
 
-def _decode_member(archive: "ZipFile", member: "ZipInfo") -> Pixels:
+def _read_member(archive: "ZipFile", member: "ZipInfo") -> bytes:
     check_file_size(member.file_size)
     try:
         with archive.open(member) as stream:
-            content = stream.read(member.file_size)  # bounded, in case the stated size lies
+            return stream.read(member.file_size)  # bounded, in case the stated size lies
     except MemoryError:
         raise
     except Exception as error:  # each compression method has errors of its own
         cause = "it is encrypted" if member.flag_bits & 1 else error
-        raise ValueError(f"It cannot be unzipped ({cause}); try another tool or copy.") from error
-    return decode(content)
+        raise InputError(
+            "damaged", f"It cannot be unzipped ({cause}); try another tool or copy."
+        ) from error

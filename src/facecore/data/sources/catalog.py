@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from facecore.core.errors import Reason
 from facecore.data.faces import Skipped
-from facecore.data.reader import Picture
+from facecore.data.pictures import Picture
 
 # Given the parts of a relative path, the reason to leave it out, if there is one.
-Exclusions = Callable[[Sequence[str]], str | None]
+Exclusions = Callable[[Sequence[str]], Reason | None]
 
 
 class Catalog(NamedTuple):
@@ -29,11 +30,11 @@ def compile_exclusions(exclude: str | Iterable[str]) -> Exclusions:
             raise TypeError(f"exclude takes patterns such as '*.bad', or (), not {wildcard!r}.")
         matchers[wildcard] = re.compile(fnmatch.translate(wildcard.rstrip("/")), re.I).match
 
-    def reason(parts: Sequence[str]) -> str | None:
+    def reason(parts: Sequence[str]) -> Reason | None:
         names = (*parts, "/".join(parts))
         for wildcard, matches in matchers.items():
             if any(map(matches, names)):
-                return f"excluded by {wildcard!r}"
+                return Reason("excluded", f"excluded by {wildcard!r}")
         return None
 
     return reason

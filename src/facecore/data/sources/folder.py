@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from facecore.data.decoding import decode_file
+from facecore.core.errors import Reason
 from facecore.data.faces import Skipped
-from facecore.data.reader import Picture
+from facecore.data.pictures import file_picture
 from facecore.data.sources.people import Parts
 from facecore.data.sources.tree import File, is_hidden
 
@@ -19,20 +19,19 @@ def list_folder(
     """Everything below `folder`, following links."""
     target = os.path.realpath(folder)
     if target in ancestors:
-        yield Skipped(folder, "link to a folder above it")
+        yield Skipped(folder, Reason("unreadable", "link to a folder above it"))
         return
     entries = list(os.scandir(folder))
     if parts and not entries:
-        yield Skipped(folder, "empty folder")
+        yield Skipped(folder, Reason("empty_folder", "empty folder"))
     for entry in entries:
         path, below = entry.path, (*parts, entry.name)
         if not entry.is_dir():
             if entry.is_file() or not Path(path).exists():  # a broken link is a missing file
-                picture = Picture(path, partial(decode_file, path))
-                yield File(below, picture, partial(io.FileIO, path))
+                yield File(below, file_picture(path), partial(io.FileIO, path))
             else:
-                yield Skipped(path, "not a regular file")
+                yield Skipped(path, Reason("unreadable", "not a regular file"))
         elif is_hidden(entry.name):
-            yield Skipped(path, "hidden or system folder")
+            yield Skipped(path, Reason("hidden", "hidden or system folder"))
         else:
             yield from list_folder(path, below, (*ancestors, target))

@@ -11,15 +11,16 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from facecore.data.decoding import check_file_size, decode_file, has_image_suffix
+from facecore.core.errors import InputError, Option
+from facecore.data.decoding import check_file_size, has_image_suffix, read_file
 from facecore.data.faces import Skipped
-from facecore.data.reader import Picture
+from facecore.data.pictures import Picture
 from facecore.data.sources.catalog import Catalog, Exclusions
-from facecore.data.sources.people import normalize_name
+from facecore.data.sources.columns import choose_label_column
+from facecore.data.sources.names import normalize_name
 
 _DELIMITERS = ";\t,| "
 _SAMPLE_ROWS = 50
-_LABEL_HEADINGS = ("label", "person", "subject", "identity", "class", "name", "id")
 # Without leading zeros: "007" is a name. Data frames write whole numbers as "7.0".
 _INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,18})(?:\.00?)?")
 # What spreadsheets make of numbers: a missing value, an error, an exponent, grouped digits.
@@ -36,28 +37,57 @@ class _Row(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def read_listing(path: Path, excluded: Exclusions) -> Catalog:
+def read_listing(path: Path, excluded: Exclusions, encoding: str | None) -> Catalog:
+    check_file_size(path.stat().st_size)
     try:
-        check_file_size(path.stat().st_size)
-        records = _parse(path.read_text(encoding="utf-8-sig"), path.parent)
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path} is not UTF-8 text; save the list as 'CSV UTF-8'.") from error
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f"Cannot use {path} as a path;label list: {error}") from error
+        text = path.read_text(encoding=encoding or "utf-8").removeprefix("\ufeff")
+        if "\0" in text:
+            raise UnicodeError
+        records = _parse(text, path.parent)
+    except UnicodeError as error:
+        raise InputError(
+            "encoding",
+            f"It is not {encoding or 'UTF-8'} text. Save the list as 'CSV UTF-8', or say what it "
+            "is, such as ",
+            Option("encoding", "cp1252"),
+            " or ",
+            Option("encoding", "utf-16"),
+            ".",
+        ) from error
+    except csv.Error as error:
+        raise _bad_list(f"It is no path;label list ({error}).") from error
     pictures, labels, skipped = [], [], []
     for name, label in records:
         file = _locate(name, path.parent)
         if reason := excluded(re.split(r"[/\\]", name)):
             skipped.append(Skipped(file, reason))
         else:
-            pictures.append(Picture(file, partial(decode_file, file)))
+            pictures.append(Picture(file, partial(_read_listed, file, name, path)))
             labels.append(label)
     return Catalog(str(path), pictures, _as_integers(labels) or labels, skipped)
 
 
+def _read_listed(file: str, name: str, listing: Path) -> bytes:
+    """A list from another machine names that machine's folders; say which part to delete."""
+    try:
+        return read_file(file)
+    except FileNotFoundError as error:
+        starts = (separator.end() for separator in re.finditer(r"[/\\]+", name))
+        if start := next((i for i in starts if _is_file(name[i:], listing.parent)), None):
+            advice = (
+                f"Not found, but {name[start:]} lies beside the list. Paths start at the list's "
+                f"folder, so remove '{name[:start]}' from the start of each path in {listing}"
+            )
+        else:
+            advice = f"Not found. Correct {name} in {listing}, where paths start at its folder"
+        raise FileNotFoundError(error.errno, advice) from error
+
+
+def _bad_list(problem: str) -> InputError:
+    return InputError("bad_list", problem)
+
+
 def _parse(text: str, folder: Path) -> list[tuple[str, str]]:
-    if "\0" in text:
-        raise ValueError("It is not UTF-8 text; save it as 'CSV UTF-8'.")
     delimiter, path_column = _find_paths(text, folder)
     rows = list(_split(text, delimiter))
     # Titles and headings are the rows above the first that could be a record.
@@ -66,9 +96,9 @@ def _parse(text: str, folder: Path) -> list[tuple[str, str]]:
     label_column = _find_labels(heading, records, path_column)
     for row in records:
         if not (row.cell(path_column) and row.cell(label_column)):
-            raise ValueError(f"Line {row.line}, {row.cells}, needs both a path and a label.")
+            raise _bad_list(f"Line {row.line}, {row.cells}, needs both a path and a label.")
         if any("\n" in cell for cell in row.cells):
-            raise ValueError(f"A quoted value runs on to line {row.line}; keep it on one line.")
+            raise _bad_list(f"A quoted value runs on to line {row.line}; keep it on one line.")
     labels = [_clean_label(row.cell(label_column)) for row in records]
     _check_numbers(labels, records)
     return [(row.cell(path_column), label) for row, label in zip(records, labels, strict=True)]
@@ -85,7 +115,7 @@ def _check_numbers(labels: list[str], records: list[_Row]) -> None:
     others = [label for label in labels if not _INTEGER.fullmatch(label)]
     if others and all(map(_SPOILED_NUMBER.fullmatch, others)):
         line = records[labels.index(others[0])].line
-        raise ValueError(f"Line {line} has the label {others[0]!r}; write plain digits or a name.")
+        raise _bad_list(f"Line {line} has the label {others[0]!r}; write plain digits or a name.")
 
 
 def _split(text: str, delimiter: str) -> Iterator[_Row]:
@@ -106,7 +136,7 @@ def _find_paths(text: str, folder: Path) -> tuple[str, int]:
                 score = 2 * _is_file(cell, folder) + has_image_suffix(cell)
                 scores[delimiter, column] = scores.get((delimiter, column), 0) + score
     if not any(scores.values()):
-        raise ValueError(
+        raise _bad_list(
             "No line names an image and a person, as 'anna/1.jpg;Anna' does. "
             "Relative paths start at the list's folder."
         )
@@ -116,17 +146,18 @@ def _find_paths(text: str, folder: Path) -> tuple[str, int]:
 def _find_labels(heading: _Row | None, records: list[_Row], path_column: int) -> int:
     filled = {column for row in records for column, cell in enumerate(row.cells) if cell}
     columns = sorted(filled - {path_column})
+    if heading and columns and max(columns[-1], path_column) < len(heading.cells):
+        titles = {column: heading.cell(column) for column in columns}
+        cells = {column: [row.cell(column) for row in records] for column in columns}
+        if (chosen := choose_label_column(titles, cells)) is not None:
+            return chosen
     if len(columns) <= 1:
         return columns[0] if columns else path_column + 1
-    if heading and columns[-1] < len(heading.cells):
-        titles = {heading.cell(column).lower(): column for column in columns}
-        for title in _LABEL_HEADINGS:
-            if title in titles:
-                return titles[title]
     widest = max(records, key=lambda row: sum(map(bool, row.cells)))
-    raise ValueError(
+    raise InputError(
+        "ambiguous_labels",
         f"Line {widest.line}, {widest.cells}, has more than a path and a label. Quote values "
-        "that hold the delimiter, or add a header that calls one column 'label'."
+        "that hold the delimiter, or add a header that calls one column 'label'.",
     )
 
 

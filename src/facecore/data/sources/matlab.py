@@ -1,6 +1,7 @@
-"""MATLAB files with one face a row, its pixels in column order."""
+"""MATLAB files that hold one array of faces and one vector of labels, under any names."""
 
 import math
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,44 +10,56 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from facecore.data.arguments import Pixels, Size
-from facecore.data.decoding import to_bytes
-from facecore.data.reader import Picture
-from facecore.data.sources.catalog import Catalog
+from facecore.core.errors import InputError, Option
+from facecore.data.arguments import Size
+from facecore.data.depth import find_white, to_bytes
+from facecore.data.pictures import as_pictures
+from facecore.data.sources.catalog import Catalog, Exclusions
+from facecore.data.sources.names import normalize_name
+from facecore.data.sources.unrolling import as_upright_faces
 
 MAX_MATLAB_VALUES = 2**28  # 2 GiB of doubles, the most that MATLAB puts in a -v7 variable
 
-_VARIABLES = (("fea", "gnd"), ("X", "Y"), ("X", "y"))
+_FEWEST_PIXELS = 16
+# Only to choose between several variables that fit.
+_USUAL_FACES = re.compile(r"fea|x|data|faces|images", re.I)
+_USUAL_LABELS = re.compile(r"gnd|y|labels?|l|ids?|class(es)?|targets?", re.I)
 
 
-def read_matlab(path: Path, size: Size | None) -> Catalog:
-    try:
-        matrix, targets = _read_variables(path)
-        labels = _to_labels(targets)
-        rows = _to_rows(matrix, len(labels))
-        height, width = _stored_size(rows, size)
-    except ValueError as error:
-        raise ValueError(f"Cannot use {path}: {error}") from error
-    images = rows.reshape(len(rows), width, height).transpose(0, 2, 1)
-    pictures = [Picture(f"{path}[{i}]", partial(images.__getitem__, i)) for i in range(len(rows))]
+def read_matlab(path: Path, size: Size | None, excluded: Exclusions) -> Catalog:
+    faces, labels = _choose(_read_variables(path, excluded))
+    if faces.dtype == object:
+        images: Any = list(faces.ravel())
+    else:
+        images = as_upright_faces(to_bytes(faces, _white(faces)), len(labels), size)
+    pictures = [
+        picture._replace(name=f"{path}[{index}]")
+        for index, picture in enumerate(as_pictures(iter(images)))
+    ]
     return Catalog(str(path), pictures, labels, [])
 
 
-def _read_variables(path: Path) -> tuple[Any, Any]:
+def _read_variables(path: Path, excluded: Exclusions) -> dict[str, NDArray[Any]]:
+    """The file's arrays, and those in its structs as "data.X"."""
     from scipy.io import loadmat, whosmat
 
-    shapes = {name: shape for name, shape, _ in _parse(path, whosmat)}
-    names = next((pair for pair in _VARIABLES if shapes.keys() >= set(pair)), None)
-    if names is None:
-        raise ValueError(f"It holds {list(shapes)}; name the faces X and the labels Y.")
-    for name in names:
-        if math.prod(shapes[name]) > MAX_MATLAB_VALUES:
-            raise ValueError(
-                f"{name}, of shape {shapes[name]}, is past the limit of {MAX_MATLAB_VALUES:,} "
-                "values; split the file."
+    shapes = {name: shape for name, shape, _ in _parse(path, whosmat) if not excluded([name])}
+    for name, shape in shapes.items():
+        if math.prod(shape) > MAX_MATLAB_VALUES:
+            raise InputError(
+                "too_large",
+                f"{name}, of shape {shape}, is past the limit of {MAX_MATLAB_VALUES:,} values; "
+                "split the file.",
             )
-    variables = _parse(path, partial(loadmat, variable_names=names))
-    return variables[names[0]], variables[names[1]]
+    loaded = _parse(path, partial(loadmat, variable_names=list(shapes))) if shapes else {}
+    arrays, waiting = {}, [(name, loaded.get(name)) for name in shapes]
+    for name, value in waiting:
+        if isinstance(value, np.ndarray) and not excluded([name]):
+            if value.dtype.names and value.size == 1:
+                waiting += [(f"{name}.{field}", value[field].item()) for field in value.dtype.names]
+            else:
+                arrays[name] = value
+    return arrays
 
 
 def _parse(path: Path, parser: Callable[[Any], Any]) -> Any:
@@ -54,56 +67,74 @@ def _parse(path: Path, parser: Callable[[Any], Any]) -> Any:
         try:
             return parser(stream)
         except NotImplementedError as error:
-            raise ValueError("It is in MATLAB's v7.3 format; save it with -v7.") from error
+            raise InputError(
+                "unsupported", "It is in MATLAB's v7.3 format; save it with -v7."
+            ) from error
         except MemoryError:
             raise
         except Exception as error:  # SciPy reports damage with many exception types
-            raise ValueError(f"It is damaged or no MATLAB file ({error}); replace it.") from error
+            raise InputError(
+                "damaged", f"It is damaged or no MATLAB file ({error}); replace it."
+            ) from error
 
 
-def _to_labels(targets: Any) -> list[str] | list[int]:
-    labels = np.asarray(targets)
-    if labels.size and labels.size in labels.shape:
-        labels = labels.ravel()
-        if labels.dtype == object and all(np.size(cell) == 1 for cell in labels):
-            labels = np.array([np.asarray(cell).item() for cell in labels])
-        if labels.dtype.kind == "U":
-            return [label.rstrip() for label in labels.tolist()]  # MATLAB pads rows of text
-        if labels.dtype.kind in "biuf" and (np.isfinite(labels) & (labels == labels // 1)).all():
-            return [int(label) for label in labels.tolist()]
-    raise ValueError("Its labels must be one vector of whole numbers or of names.")
-
-
-def _to_rows(matrix: Any, count: int) -> Pixels:
-    matrix = np.asarray(matrix)
-    if matrix.dtype.kind not in "biuf" or matrix.ndim != 2 or not matrix.size:
-        raise ValueError("Its faces must be a full matrix of real numbers, one face a row.")
-    if count not in matrix.shape:
-        raise ValueError(f"It has {count} labels for a {matrix.shape} matrix; give one a row.")
-    if matrix.dtype == np.uint16 and matrix.max() <= 255:  # bytes in a wider type
-        matrix = matrix.astype(np.uint8)
-    return to_bytes(matrix if len(matrix) == count else matrix.T)
-
-
-def _stored_size(rows: Pixels, size: Size | None) -> Size:
-    """The file does not record it, but a pixel resembles the one a column's height further on."""
-    count = rows.shape[1]
-    sample = rows[:: max(1, len(rows) // 20)].astype(np.int16)
-    heights = [
-        h for h in range(math.isqrt(count // 4) + 1, math.isqrt(count * 4)) if count % h == 0
+def _choose(arrays: dict[str, NDArray[Any]]) -> tuple[NDArray[Any], list[str] | list[int]]:
+    """The one array and the one vector that have a label for each face."""
+    vectors = {name: labels for name, array in arrays.items() if (labels := _as_labels(array))}
+    pairs = [
+        (faces, labels)
+        for faces, array in arrays.items()
+        for labels in vectors
+        if faces != labels and _holds_faces(array, len(vectors[labels]))
     ]
-    roughness = {h: _roughness(sample, h) for h in heights if h < count}
-    likely = min(roughness, key=roughness.__getitem__, default=None)
-    given = size is not None and math.prod(size) == count
-    height = size[0] if size and given else math.isqrt(count)
-    contradicted = likely and height in roughness and roughness[likely] < 0.6 * roughness[height]
-    if (given or height**2 == count) and not contradicted:
-        return height, count // height
-    hint = f", which looks like size=({likely}, {count // likely})" if likely else ""
-    raise ValueError(
-        f"Its faces have {count} pixels each; pass their stored size=(height, width){hint}."
+    # A scalar beside the faces, such as their width, is no label for a single one.
+    pairs = [pair for pair in pairs if len(vectors[pair[1]]) > 1] or pairs
+    for side, usual in enumerate((_USUAL_FACES, _USUAL_LABELS)):
+        pairs = [pair for pair in pairs if usual.fullmatch(pair[side])] or pairs
+    if len(pairs) == 1:
+        return arrays[pairs[0][0]], vectors[pairs[0][1]]
+    if pairs:
+        readings = " or ".join(f"{faces} with {labels}" for faces, labels in pairs[:4])
+        raise InputError(
+            "ambiguous_labels",
+            f"Its faces and labels may be {readings}. Name the variables to leave out with ",
+            Option("exclude"),
+            ".",
+        )
+    contents = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
+    raise InputError(
+        "no_labels",
+        f"It holds {contents or 'no full array'}. It needs a full array of faces, and one vector "
+        "of whole numbers or names with a label for each face.",
     )
 
 
-def _roughness(rows: NDArray[np.int16], height: int) -> float:
-    return float(np.abs(rows[:, height:] - rows[:, :-height]).mean())
+def _as_labels(array: NDArray[Any]) -> list[str] | list[int] | None:
+    if not array.size or array.size not in array.shape:
+        return None
+    labels = array.ravel()
+    if labels.dtype == object and all(np.size(cell) == 1 for cell in labels):
+        labels = np.array([np.asarray(cell).item() for cell in labels])
+    if labels.dtype.kind == "U":  # MATLAB pads rows of text
+        return [normalize_name(label.strip()) for label in labels.tolist()]
+    if labels.dtype.kind in "biuf" and (np.isfinite(labels) & (labels == np.floor(labels))).all():
+        return [int(label) for label in labels.tolist()]
+    return None
+
+
+def _holds_faces(array: NDArray[Any], count: int) -> bool:
+    if array.dtype == object:  # a cell array of images
+        return array.size == count and all(_is_pixels(cell, 1) for cell in array.flat)
+    return count in (array.shape[0], array.shape[-1]) and _is_pixels(array, count)
+
+
+def _is_pixels(array: Any, count: int) -> bool:
+    is_numeric = isinstance(array, np.ndarray) and array.dtype.kind in "biuf"
+    return is_numeric and 2 <= array.ndim <= 4 and array.size >= _FEWEST_PIXELS * count
+
+
+def _white(faces: NDArray[Any]) -> float:
+    """Faces that were scaled to unit length come nowhere near 1."""
+    if faces.dtype.kind == "f" and faces.min() >= 0 and 0 < (peak := float(faces.max())) < 0.25:
+        return peak
+    return find_white(faces)

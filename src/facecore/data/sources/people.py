@@ -1,26 +1,27 @@
-"""Telling from a file's folder or name whom it shows."""
+"""Telling from a file's folder whom it shows. A layout with two readings is refused."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 
+from facecore.core.errors import InputError, Option
 from facecore.data.decoding import without_image_suffix
+from facecore.data.sources.names import (
+    is_nameless,
+    normalize_name,
+    numbered_name,
+    people_in_names,
+)
 
 Parts = tuple[str, ...]
 
-_NUMBERED = re.compile(r"(.+?)(?:[ _.-]+\d+|[ _]*\(\d+\))")  # anna_1, anna (2)
-_YALE = re.compile(r"(\D+\d+)\.[a-z]+")  # subject01.happy
-_FIRST_WORD = re.compile(r"[^\W\d_]*")
-_CAMERA = re.compile(
-    r"(_?(img|dsc[nf]?|pxl|win|mg|image|photo|picture|pic|frame|screenshot|whatsapp image)"
-    r"|(19|20)\d\d-?\d\d-?\d\d)([\W\d_].*)?",
+# train, training-data, TestDatabase, probe_set, known_faces, 2_test
+_SET_WORD = r"(data|database|dataset|set|images?|imgs?|faces|photos|pics|split|dir|folder|[\W\d_])*"
+_SET_NAME = re.compile(
+    rf"{_SET_WORD}(train(ing)?|test(ing)?|valid(ation)?|gallery|probes?|query|known){_SET_WORD}",
     re.I,
 )
-_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "gallery", "probe"}
-_REMEDY = (
-    "Use one subfolder a person, names such as anna_1.jpg, or pattern= with a regular expression "
-    r"whose first group is the person: '^([^_]+)_' for all before '_', '(.+)\.' for the whole name."
-)
+_OWN_FOLDER = Option("pattern", "([^/]+)/[^/]+$")
+_FIRST_WORD = Option("pattern", "^([^_]+)_")
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:
@@ -29,41 +30,36 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     try:
         return re.compile(pattern)
     except re.error as error:
-        raise ValueError(f"pattern={pattern!r} is no regular expression ({error}).") from error
-
-
-def normalize_name(name: str) -> str:
-    """macOS spells accents in file names as two code points, and keyboards as one."""
-    return unicodedata.normalize("NFC", name)
+        raise InputError(
+            "bad_pattern", Option("pattern", pattern), f" is no regular expression ({error})."
+        ) from error
 
 
 def find_people(
-    source: str, paths: list[Parts], pattern: re.Pattern[str] | None, *, zipped: bool
+    paths: list[Parts], pattern: re.Pattern[str] | None, *, zipped: bool
 ) -> list[str] | list[str | None]:
     """The person in each image, or None for a stray one beside the people's folders."""
     paths = [tuple(map(normalize_name, parts)) for parts in paths]
     if pattern:
-        return [_from_pattern(source, parts, pattern) for parts in paths]
+        return [_from_pattern(parts, pattern) for parts in paths]
     depth = _wrapping_depth(paths)
     folders = [parts[depth] if len(parts) > depth + 1 else None for parts in paths]
     names, counts = [parts[-1] for parts in paths], Counter(folders)
     if counts[None] == len(paths):
-        return _from_names(source, names)
+        return people_in_names(names)
     if counts[None] > len(paths) / 2:
-        raise ValueError(
-            f"{source} has images both loose, such as {names[folders.index(None)]}, and in folders "
-            f"such as {next(filter(None, folders))}. Leave one kind out with exclude=."
+        raise _ambiguous(
+            f"It has images both loose, such as {names[folders.index(None)]}, and in folders such "
+            f"as {next(filter(None, folders))}. Leave one kind out with ",
+            Option("exclude"),
+            ".",
         )
+    inside = [parts for parts in paths if len(parts) > depth + 1]
     if len(counts) == 1:
-        if _is_one_person(source, str(folders[0]), names, zipped):
+        if _is_one_person(str(folders[0]), names, zipped):
             return folders
-        return find_people(source, [parts[depth + 1 :] for parts in paths], None, zipped=False)
-    for folder, parts in zip(folders, paths, strict=True):
-        if folder and folder.lower() in _SPLITS and len(parts) > depth + 2:
-            raise ValueError(
-                f"{folder} in {source} is a set of people, not a person. Load it alone, or pass "
-                "pattern='([^/]+)/[^/]+$' to take each file's own folder as the person."
-            )
+        return find_people([parts[depth + 1 :] for parts in paths], None, zipped=False)
+    _check_folders_are_people(inside, depth)
     return folders
 
 
@@ -78,49 +74,74 @@ def _wrapping_depth(paths: list[Parts]) -> int:
     return depth
 
 
-def _is_one_person(source: str, folder: str, names: list[str], zipped: bool) -> bool:
+def _is_one_person(folder: str, names: list[str], zipped: bool) -> bool:
     """A lone folder of images is either one person's or, as is usual in a zip, a flat set."""
-    stems = map(without_image_suffix, names)
-    if all(stem.isdecimal() or _CAMERA.fullmatch(stem) for stem in stems):
+    if _SET_NAME.fullmatch(folder):
+        return False
+    if all(is_nameless(without_image_suffix(name)) for name in names):
         return True
     try:
-        people = len(set(_from_names(source, names)))
-    except ValueError:
-        return not zipped
+        people = len(set(people_in_names(names)))
+    except InputError:
+        if zipped:
+            return False
+        people = len({numbered_name(name) or "" for name in names})
     if not zipped and 1 < people < len(names):
-        raise ValueError(
-            f"{source} has one folder, {folder}, whose file names suggest several people. If so, "
-            "load that folder itself; if it is one person, pass pattern='([^/]+)/[^/]+$'."
+        raise _ambiguous(
+            f"It has one folder, {folder}, whose file names suggest several people. If so, load "
+            "that folder itself; if it is one person, pass ",
+            _OWN_FOLDER,
+            ".",
         )
     return people == 1 or not zipped
 
 
-def _from_names(source: str, names: list[str]) -> list[str]:
-    stems = list(map(without_image_suffix, names))
-    matches = [_NUMBERED.fullmatch(stem) or _YALE.fullmatch(stem) for stem in stems]
-    people = [match[1] if match else stem for match, stem in zip(matches, stems, strict=True)]
-    certain = {match[1] for match in matches if match}
-    namesakes = defaultdict(set)
-    for person in people:
-        namesakes[_first_word(person)].add(person)
-    for name, person in zip(names, people, strict=True):
-        # anna1 and anna2, or anna_sad and anna_glad, may be one person or two.
-        doubtful = person.isdecimal() or len(namesakes[_first_word(person)]) > 1
-        if _CAMERA.fullmatch(person) or (doubtful and person not in certain):
-            raise ValueError(f"Cannot tell whom {name} in {source} shows. {_REMEDY}")
-    return people
+def _check_folders_are_people(paths: list[Parts], depth: int) -> None:
+    """Refuse folders that are named like sets, or that share the same people between them."""
+    homes: defaultdict[str, set[str]] = defaultdict(set)
+    for parts in paths:
+        inner = parts[depth + 1] if len(parts) > depth + 2 else numbered_name(parts[-1])
+        if inner and (inner.isdecimal() or not is_nameless(inner)) and not _is_year(inner):
+            homes[inner].add(parts[depth])
+    folders = list(dict.fromkeys(parts[depth] for parts in paths))
+    shared = [inner for inner, found_in in homes.items() if len(found_in) > 1]
+    if named := next(filter(_SET_NAME.fullmatch, folders), None):
+        doubt = f"{named} looks like a set of people, not a person."
+    elif len(shared) >= max(len(folders), 2):
+        doubt = (
+            f"{shared[0]} and {shared[1]} each appear in several folders, so a folder such as "
+            f"{folders[0]} may be a set of people, not a person."
+        )
+    else:
+        return
+    nested = any(len(parts) > depth + 2 for parts in paths)
+    raise _ambiguous(
+        f"{doubt} Load one set alone, or pass ",
+        _OWN_FOLDER if nested else _FIRST_WORD,
+        " to take each file's own folder" if nested else " to take each file's name up to '_'",
+        " as the person. If the folders are people after all, pass ",
+        Option("pattern", f"^{'[^/]+/' * depth}([^/]+)/"),
+        ".",
+    )
 
 
-def _first_word(name: str) -> str:
-    return _FIRST_WORD.findall(name)[0].casefold()
+def _is_year(name: str) -> bool:
+    return re.fullmatch(r"(19|20)\d\d(\W.*)?", name) is not None
 
 
-def _from_pattern(source: str, parts: Parts, pattern: re.Pattern[str]) -> str:
+def _from_pattern(parts: Parts, pattern: re.Pattern[str]) -> str:
     text = "/".join(parts) if "/" in pattern.pattern else parts[-1]
     match = pattern.search(text)
     if not (person := match and match[min(pattern.groups, 1)]):
-        raise ValueError(
-            f"pattern={pattern.pattern!r} finds no person in {text} in {source}; "
-            "change it, or leave the file out with exclude=."
+        raise InputError(
+            "bad_pattern",
+            Option("pattern", pattern.pattern),
+            f" finds no person in {text}; change it, or leave the file out with ",
+            Option("exclude"),
+            ".",
         )
     return person
+
+
+def _ambiguous(*parts: str | Option) -> InputError:
+    return InputError("ambiguous_labels", *parts)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from typing import IO, NamedTuple
 
-from facecore.data.decoding import has_image_suffix, starts_like_image, without_image_suffix
+from facecore.core.errors import InputError, Reason
+from facecore.data.decoding import has_image_suffix, open_image, without_image_suffix
 from facecore.data.faces import Skipped
-from facecore.data.reader import Picture
+from facecore.data.pictures import Picture
 from facecore.data.sources.catalog import Catalog, Exclusions
 from facecore.data.sources.people import Parts, find_people
 
@@ -37,15 +38,17 @@ def catalog_tree(
         if isinstance(item, Skipped):
             skipped.append(item)
         elif reason := excluded(item.parts) or _why_no_image(item):
-            skipped.append(Skipped(item.picture.path, reason))
+            skipped.append(Skipped(item.picture.name, reason))
         else:
             files.append(item)
     files.sort(key=lambda file: _natural_order("\0".join(file.parts)))
     pictures, labels = [], []
-    people = find_people(source, [file.parts for file in files], pattern, zipped=zipped)
+    people = find_people([file.parts for file in files], pattern, zipped=zipped)
     for file, person in zip(files, people, strict=True):
         if person is None:
-            skipped.append(Skipped(file.picture.path, "outside every person's folder"))
+            skipped.append(
+                Skipped(file.picture.name, Reason("stray", "outside every person's folder"))
+            )
         else:
             pictures.append(file.picture)
             labels.append(person)
@@ -53,16 +56,19 @@ def catalog_tree(
     return Catalog(source, pictures, labels, skipped)
 
 
-def _why_no_image(file: File) -> str | None:
+def _why_no_image(file: File) -> Reason | None:
     if any(map(is_hidden, file.parts)):
-        return "hidden or system file"
+        return Reason("hidden", "hidden or system file")
     if has_image_suffix(file.parts[-1]):
         return None
     try:
         with file.open() as stream:
-            return None if starts_like_image(stream) else "not an image"
+            open_image(stream)
+    except InputError as error:
+        return Reason("other_file", "not an image") if error.kind == "not_an_image" else None
     except Exception as error:  # such as notes that start with "BM", as a bitmap does
-        return f"not a readable image ({error})"
+        return Reason("damaged", f"not a readable image ({error})")
+    return None
 
 
 def _natural_order(text: str) -> tuple[list[object], str]:
