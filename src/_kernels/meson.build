@@ -10,7 +10,7 @@ subjects = {
   'eigen': ['cholesky', 'dense', 'householder', 'lanczos', 'tridiagonal'],
   'neighbors': ['distances', 'gallery', 'heap', 'int8_bounds', 'search', 'shortlist'],
   'svm': ['decision', 'kernel_matrix', 'small_pairs', 'smo', 'working_sets'],
-  'image': ['filters', 'gabor', 'illumination', 'lbp'],
+  'image': ['filters', 'gabor', 'gradients', 'illumination', 'lbp', 'patches'],
 }
 
 fs = import('fs')

@@ -21,6 +21,7 @@ from facecore.data import (
 from facecore.estimators.fld import FLD
 from facecore.estimators.nearest import NearestTemplate
 from facecore.estimators.pca import PCA
+from facecore.estimators.plda import PLDA
 from facecore.estimators.scaler import Scaler
 from facecore.estimators.svc import SVC
 from facecore.estimators.wccn import WCCN
@@ -30,6 +31,7 @@ from facecore.evaluation.search import Search, search
 from facecore.evaluation.splits import kfold
 from facecore.features.concatenate import Concatenate
 from facecore.features.gabor import Gabor
+from facecore.features.hog import HOG
 from facecore.features.illumination import Equalize, TanTriggs
 from facecore.features.lbp import LBP
 from facecore.features.resize import Resize
@@ -41,8 +43,10 @@ from facecore.recognition.recognizer import Recognizer
 __all__ = [
     "DEFAULT_EXCLUDE",
     "FLD",
+    "HOG",
     "LBP",
     "PCA",
+    "PLDA",
     "SVC",
     "WCCN",
     "CalibrationWarning",

@@ -17,7 +17,15 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import facecore as fc
 from tests.reference import assert_close, blobs, random_rows
 
-ESTIMATORS = [fc.PCA(4), fc.FLD(), fc.SVC(), fc.NearestTemplate(), fc.Scaler(), fc.WCCN()]
+ESTIMATORS = [
+    fc.PCA(4),
+    fc.FLD(),
+    fc.SVC(),
+    fc.NearestTemplate(),
+    fc.Scaler(),
+    fc.WCCN(),
+    fc.PLDA(),
+]
 each_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 ROWS, LABELS = random_rows((30, 140), np.uint8), np.arange(30) % 3
 

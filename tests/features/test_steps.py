@@ -11,6 +11,7 @@ STEPS = [
     fc.TanTriggs(),
     fc.LBP(),
     fc.Gabor(),
+    fc.HOG(),
     fc.Concatenate([fc.LBP(), fc.Gabor()]),
 ]
 each_step = pytest.mark.parametrize("step", STEPS, ids=repr)

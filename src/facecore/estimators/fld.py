@@ -6,27 +6,19 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facecore._kernels.eigen.cholesky import pivoted_cholesky
-from facecore._kernels.passes.means import group_means
 from facecore._kernels.passes.signs import fix_signs
-from facecore._kernels.products.gram_floats import add_float_product
 from facecore._kernels.products.matmul import matmul
-from facecore._kernels.runtime.matrix import Centered
 from facecore.core.estimator import Classifier, training_rows
 from facecore.core.labels import as_labels, encode_several, same
-from facecore.core.limits import check_matrix_fits
 from facecore.core.validation import (
     Array,
     check_choice,
     check_integer,
     check_number,
     native_blocks,
-    result_type,
 )
-from facecore.linalg.moments import Moments
+from facecore.linalg.discriminants import ClassScatter
 from facecore.linalg.projection import Projection, projector
-from facecore.linalg.span import Span, factorise, solve_upper
-from facecore.linalg.spectrum import Request, Spectrum, check_variance, rank_floor
 
 
 class FLD(Projection, Classifier):
@@ -74,27 +66,19 @@ class FLD(Projection, Classifier):
         classes, codes = encode_several(as_labels(y, len(rows)), "FLD")
         if self.n_components is not None:
             check_integer("n_components", self.n_components)
-        span = Span.of(rows) if rows.shape[1] > len(rows) else None
-        points, sizes = rows if span is None else span.coordinates(), np.bincount(codes)
-        check_matrix_fits(points.shape[1], points.shape[1], "FLD", "Reduce X with PCA first.")
-        total = Moments.of(points)
-        means = group_means(Centered(points, total.mean), codes)
-        rank = points.shape[1] if span else len(factorise(total.scatter.copy(), len(rows) - 1)[1])
-        freedom = max(len(rows) - len(classes), 1)
-        shrinkage = self._shrinkage(rank, freedom)
-
-        between = means * np.sqrt(sizes)[:, None]
-        within = _shrunk_within(total.scatter, between, shrinkage, rank)
-        found = _discriminants(within, between, self.n_components)
-        axes = found.vectors * np.sqrt(freedom)
-        components = span.lift(axes) if span else axes.astype(result_type(rows.dtype))
+        scatter = ClassScatter.of(rows, codes, "FLD")
+        sizes, means = scatter.sizes, scatter.means
+        shrinkage = self._shrinkage(scatter.rank, scatter.freedom)
+        found = scatter.discriminants(means * np.sqrt(sizes)[:, None], shrinkage, self.n_components)
+        axes = found.vectors
+        components = scatter.lift(axes)
         signs = fix_signs(components)
         return self._adopt(
             shape,
             classes_=classes,
             priors_=sizes / len(rows),
             centroids_=matmul(means, axes.T) * signs,
-            mean_=span.mean if span else total.mean,
+            mean_=scatter.mean,
             components_=components,
             explained_variance_ratio_=found.values / found.trace,
             shrinkage_=shrinkage,
@@ -153,37 +137,3 @@ class FLD(Projection, Classifier):
             "_gains": None,
             "_offsets": np.log(fitted["priors_"]) - np.vecdot(centroids, centroids) / 2,
         }
-
-
-def _shrunk_within(total: Array, between: Array, shrinkage: float, rank: int) -> Array:
-    """(1 - shrinkage) Sw + shrinkage (tr Sw / rank) I, from the upper triangle of St = Sw + Sb.
-
-    Dividing by the rank, not by d, makes the result independent of any rotation of the data.
-    """
-    spread = check_variance(float(np.trace(total)))
-    within = np.negative(total, out=total)
-    add_float_product(within, between.T, np.float64)
-    trace = -float(np.trace(within))
-    if trace <= 1e-10 * spread:  # one image each, or only copies: any sphere will do
-        return np.eye(len(within)) * (spread / rank)
-    within *= shrinkage - 1
-    within.flat[:: len(within) + 1] += max(shrinkage * trace / rank, rank_floor(1, spread) / 8)
-    return within
-
-
-def _discriminants(within: Array, between: Array, n_components: int | None) -> Spectrum:
-    """Solve Sb v = value Sw v, for Sb = betweenᵀ between, through Sw's Cholesky factor."""
-    factor, pivots = pivoted_cholesky(within, 0, len(within))
-    whitened = np.ascontiguousarray(solve_upper(factor, pivots, between.T[pivots], transposed=True))
-    if not whitened.any():
-        raise ValueError("The classes all have the same mean, so no axis separates them.")
-    few_classes = len(between) < len(whitened)
-    product = np.zeros((min(whitened.shape),) * 2)
-    add_float_product(product, whitened.T if few_classes else whitened, np.float64)
-    found = Request(n_components, "auto", np.float64, len(between) - 1).of_matrix(product)
-    directions = found.vectors
-    if few_classes:
-        directions = matmul(directions / np.sqrt(found.values)[:, None], whitened.T)
-    axes = np.zeros((len(directions), len(within)))
-    axes[:, pivots] = solve_upper(factor, pivots, directions.T).T
-    return Spectrum(found.values, axes, found.trace)
