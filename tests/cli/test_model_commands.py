@@ -52,7 +52,7 @@ def test_a_stranger_is_unknown(run):
     assert run(words).out.splitlines()[1].split()[1] == "unknown"
     assert run(words, "--csv").csv[0]["person"] == "unknown"
     (answer,) = run(words, "--json").json
-    assert answer["person"] is None
+    assert (answer["person"], answer["status"]) == (None, "unknown")
     assert len({each["person"] for each in answer["candidates"]}) == 3
 
 
@@ -63,6 +63,8 @@ def test_unreadable_photos_cost_no_other_answer(run):
     result = run("identify model.npz missing.png people/s2 people/s1/1.png --json")
     assert result.status == 1
     assert [each["person"] for each in result.json] == [None, *["s2"] * 6, None, "s1"]
+    assert [each["status"] for each in result.json] == ["error", *["known"] * 6, "error", "known"]
+    assert [each["error_kind"] for each in result.json[::7]] == ["missing", "not_an_image"]
     missing, torn = result.err.splitlines()
     assert "missing.png" in missing
     assert "torn.png" in torn

@@ -62,6 +62,8 @@ def make_upright(
     """See `Picture.read`."""
     if isinstance(stored, bytes):
         plain = plain_pgm(stored)
+        if plain is not None and crop is None and plain.size <= (most_pixels or plain.size):
+            return Upright(plain)
         stored = stored if plain is None else plain
     if isinstance(stored, np.ndarray):
         size, turn = (stored.shape[0], stored.shape[1]), _TURNS[1]

@@ -3,6 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from facecore.core.errors import Reason
@@ -30,10 +31,16 @@ def compile_exclusions(exclude: str | Iterable[str]) -> Exclusions:
             raise TypeError(f"exclude takes patterns such as '*.bad', or (), not {wildcard!r}.")
         matchers[wildcard] = re.compile(fnmatch.translate(wildcard.rstrip("/")), re.I).match
 
-    def reason(parts: Sequence[str]) -> Reason | None:
-        names = (*parts, "/".join(parts))
+    @lru_cache(1024)  # the files of a set share their folders, and often their names
+    def match(name: str) -> str | None:
         for wildcard, matches in matchers.items():
-            if any(map(matches, names)):
+            if matches(name):
+                return wildcard
+        return None
+
+    def reason(parts: Sequence[str]) -> Reason | None:
+        for name in (*parts, "/".join(parts)):
+            if wildcard := match(name):
                 return Reason("excluded", f"excluded by {wildcard!r}")
         return None
 

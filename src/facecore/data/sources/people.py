@@ -99,8 +99,9 @@ def _is_one_person(folder: str, names: list[str], zipped: bool) -> bool:
 def _check_folders_are_people(paths: list[Parts], depth: int) -> None:
     """Refuse folders that are named like sets, or that share the same people between them."""
     homes: defaultdict[str, set[str]] = defaultdict(set)
+    in_names = {name: numbered_name(name) for name in {parts[-1] for parts in paths}}
     for parts in paths:
-        inner = parts[depth + 1] if len(parts) > depth + 2 else numbered_name(parts[-1])
+        inner = parts[depth + 1] if len(parts) > depth + 2 else in_names[parts[-1]]
         if inner and (inner.isdecimal() or not is_nameless(inner)) and not _is_year(inner):
             homes[inner].add(parts[depth])
     folders = list(dict.fromkeys(parts[depth] for parts in paths))

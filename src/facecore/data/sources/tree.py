@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import IO, NamedTuple
 
 from facecore.core.errors import InputError, Reason
@@ -41,7 +42,8 @@ def catalog_tree(
             skipped.append(Skipped(item.picture.name, reason))
         else:
             files.append(item)
-    files.sort(key=lambda file: _natural_order("\0".join(file.parts)))
+    order = cache(_natural_order)
+    files.sort(key=lambda file: tuple(map(order, file.parts)))
     pictures, labels = [], []
     people = find_people([file.parts for file in files], pattern, zipped=zipped)
     for file, person in zip(files, people, strict=True):
