@@ -146,6 +146,22 @@ def test_sets_are_refused_and_the_advice_gives_the_people(folder, load, names):
     assert set(load(pattern=folders).people) == {name.split("/")[0] for name in names.split(",")}
 
 
+def test_a_few_folders_of_many_folders_are_not_people(folder, load):
+    write_images(folder, *(f"{'fe' * (n % 2)}male/p{n}/1.png" for n in range(6)))
+    with pytest.raises(InputError, match="2 folders hold 6 others"):
+        load()
+
+
+def test_a_lone_folder_with_a_common_name_is_no_person(folder, load):
+    write_images(folder, "images/al.png", "images/bo.png")
+    assert load().people == ["al", "bo"]
+
+
+def test_one_person_with_odd_names(folder):
+    write_images(folder, "al/IMG_1.jpg", "al/IMG_2.jpg", "al/beach.jpg")
+    assert load_faces(folder).people == ["al"]
+
+
 def test_unlabelled_test_images_beside_the_people(folder, load):
     write_images(folder, "training-data/al/1.png", "training-data/bo/1.png", "test-data/1.png")
     with pytest.raises(InputError, match="test-data looks like a set"):

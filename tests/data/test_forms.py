@@ -81,6 +81,14 @@ def test_an_open_file_is_named_and_must_be_binary(tmp_path):
         fc.read_images(file)
 
 
+def test_a_pil_image_whose_file_was_closed(tmp_path):
+    (tmp_path / "a.png").write_bytes(encoded(GREY))
+    with Image.open(tmp_path / "a.png") as image:
+        pass
+    with pytest.raises(ValueError, match=r"a\.png: Its file was closed"):
+        fc.read_images(image)
+
+
 def test_colour_is_kept_on_request():
     for image in (COLOUR, encoded(COLOUR), COLOUR / 255):
         assert_array_equal(one_picture(image).read(colour=True).pixels, COLOUR)

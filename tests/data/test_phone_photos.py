@@ -80,9 +80,8 @@ def test_huge_photos_in_bounded_memory(tmp_path):
 
 def test_heic(tmp_path):
     pillow_heif = pytest.importorskip("pillow_heif")
-    pillow_heif.from_pillow(Image.fromarray(FACE).convert("RGB")).save(
-        tmp_path / "al_1.HEIC", quality=-1
-    )
+    photo = pillow_heif.from_pillow(Image.fromarray(SIDEWAYS).convert("RGB"))
+    photo.save(tmp_path / "al_1.HEIC", quality=-1, exif=exif((274, 3, 1, b"\6")))
     assert_allclose(load_faces(tmp_path).images[0].astype(int), FACE, atol=2)
 
 

@@ -82,7 +82,7 @@ def make_upright(
 def _scale(size: Size, crop: Crop | None, most_pixels: int | None) -> int:
     """The least power of two by which the part that is kept shrinks to `most_pixels`."""
     check_pixel_count(size)
-    scale, kept = 1, prod(crop[2:] if crop else size)
+    scale, kept = 1, min(prod(size), prod(crop[2:] if crop else size))
     while most_pixels and kept > most_pixels * scale**2:
         scale *= 2
     return scale
@@ -134,8 +134,7 @@ def _from_pillow(
     is_huge = prod(size) > WORKING_PIXELS
     with _one_huge_file if is_huge else nullcontext():
         if not isinstance(stored, bytes):
-            with _one_users_image:
-                image.load()
+            _load_users_image(image)
         elif image.format in ("JPEG", "MPO") and (is_huge or scale > 1):
             wanted = max(image.width // scale, 1), max(image.height // scale, 1)
             draft = image.draft(None if colour else "L", wanted)
@@ -147,6 +146,13 @@ def _from_pillow(
         turn = _turn(image)  # after loading, when Pillow has turned a TIFF itself
         del image
         return _reduced(pixels, scale // decoded_at), size, scale, turn
+
+
+def _load_users_image(image: "Image") -> None:
+    with _one_users_image:
+        if getattr(image, "tile", None) and getattr(image, "fp", None) is None:
+            raise InputError("unreadable", "Its file was closed; use it inside the `with` block.")
+        image.load()
 
 
 def _open(content: bytes) -> "Image":

@@ -14,10 +14,11 @@ from facecore.data.sources.names import (
 
 Parts = tuple[str, ...]
 
-# train, training-data, TestDatabase, probe_set, known_faces, 2_test
-_SET_WORD = r"(data|database|dataset|set|images?|imgs?|faces|photos|pics|split|dir|folder|[\W\d_])*"
+# train, training-data, TestDatabase, probe_set, known_faces, images, session2
+_FILLER = r"(data|base|set|images?|imgs?|faces|photos|pics|split|dir|folder|[\W\d_])*"
 _SET_NAME = re.compile(
-    rf"{_SET_WORD}(train(ing)?|test(ing)?|valid(ation)?|gallery|probes?|query|known){_SET_WORD}",
+    rf"{_FILLER}(train(ing)?|test(ing)?|valid(ation)?|gallery|probes?|query|known"
+    rf"|data|images|faces|photos|session|part|fold){_FILLER}",
     re.I,
 )
 _OWN_FOLDER = Option("pattern", "([^/]+)/[^/]+$")
@@ -85,7 +86,8 @@ def _is_one_person(folder: str, names: list[str], zipped: bool) -> bool:
     except InputError:
         if zipped:
             return False
-        people = len({numbered_name(name) or "" for name in names})
+        stems = set(filter(None, map(numbered_name, names)))
+        people = sum(not is_nameless(stem) for stem in stems)
     if not zipped and 1 < people < len(names):
         raise _ambiguous(
             f"It has one folder, {folder}, whose file names suggest several people. If so, load "
@@ -97,21 +99,27 @@ def _is_one_person(folder: str, names: list[str], zipped: bool) -> bool:
 
 
 def _check_folders_are_people(paths: list[Parts], depth: int) -> None:
-    """Refuse folders that are named like sets, or that share the same people between them."""
+    """Refuse folders that are named like sets, or whose contents look like several people."""
     homes: defaultdict[str, set[str]] = defaultdict(set)
     in_names = {name: numbered_name(name) for name in {parts[-1] for parts in paths}}
     for parts in paths:
         inner = parts[depth + 1] if len(parts) > depth + 2 else in_names[parts[-1]]
-        if inner and (inner.isdecimal() or not is_nameless(inner)) and not _is_year(inner):
+        if inner and _may_be_a_person(inner):
             homes[inner].add(parts[depth])
     folders = list(dict.fromkeys(parts[depth] for parts in paths))
     shared = [inner for inner, found_in in homes.items() if len(found_in) > 1]
+    albums = sorted({parts[depth + 1] for parts in paths if len(parts) > depth + 2} & homes.keys())
     if named := next(filter(_SET_NAME.fullmatch, folders), None):
         doubt = f"{named} looks like a set of people, not a person."
     elif len(shared) >= max(len(folders), 2):
         doubt = (
             f"{shared[0]} and {shared[1]} each appear in several folders, so a folder such as "
             f"{folders[0]} may be a set of people, not a person."
+        )
+    elif len(albums) > max(len(folders), 2) ** 2:
+        doubt = (
+            f"Its {len(folders)} folders hold {len(albums)} others, such as {albums[0]}, so each "
+            "may be a set of people, not a person."
         )
     else:
         return
@@ -126,8 +134,9 @@ def _check_folders_are_people(paths: list[Parts], depth: int) -> None:
     )
 
 
-def _is_year(name: str) -> bool:
-    return re.fullmatch(r"(19|20)\d\d(\W.*)?", name) is not None
+def _may_be_a_person(name: str) -> bool:
+    is_date = re.fullmatch(r"(19|20)\d\d(\d{4})?([\W_].*)?", name)
+    return not is_date and (name.isdecimal() or not is_nameless(name))
 
 
 def _from_pattern(parts: Parts, pattern: re.Pattern[str]) -> str:

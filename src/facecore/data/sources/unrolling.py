@@ -16,8 +16,8 @@ from facecore.data.geometry import resize_image
 _SAMPLE_FACES = 50
 # One reading wins over another when its roughness, or its asymmetry, is below this share.
 _CLEARLY = 0.75
-# The means of ORL, PIE, Yale B and LFW measure under 0.1, and of faces all lit from one side, 0.5
-# or more either way up. Those stay as they were stored.
+# At 32 x 32 the means of ORL, PIE, Yale B and LFW measure under 0.1. Faces all lit from one side
+# measure over 0.5 either way up, and stay as they were stored.
 _MOST_ASYMMETRY = 0.35
 _COARSE = (24, 24)  # the scale of eyes and mouths, not of hair and noise
 
