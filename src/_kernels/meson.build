@@ -6,10 +6,11 @@ subjects = {
   'passes': ['conversion', 'means', 'signs', 'spreads', 'tiling', 'triangle'],
   'products': [
     'gram', 'gram_bytes', 'gram_floats', 'gram_schedule', 'matmul', 'projection', 'tile_product',
+    'tuning',
   ],
-  'eigen': ['cholesky', 'dense', 'householder', 'lanczos', 'tridiagonal'],
-  'neighbors': ['distances', 'gallery', 'heap', 'int8_bounds', 'search', 'shortlist'],
-  'svm': ['decision', 'kernel_matrix', 'small_pairs', 'smo', 'working_sets'],
+  'eigen': ['cholesky', 'dense', 'householder', 'lanczos', 'tridiagonal', 'tuning'],
+  'neighbors': ['distances', 'gallery', 'heap', 'int8_bounds', 'search', 'shortlist', 'tuning'],
+  'svm': ['decision', 'kernel_matrix', 'small_pairs', 'smo', 'tuning', 'working_sets'],
   'image': ['filters', 'gabor', 'gradients', 'illumination', 'lbp', 'patches'],
 }
 

@@ -8,7 +8,7 @@ from dask.distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 
 import facecore as fc
-from facecore.linalg import distributed, principal_axes
+from facecore.linalg import plan, principal_axes
 from tests.reference import assert_close, random_rows
 
 
@@ -55,7 +55,7 @@ def test_partial_fit_refusals():
     with pytest.raises(ValueError, match=r"100,000 x 100,000 matrix of 80\.0 GB"):
         fc.PCA(2).partial_fit(np.zeros((2, 100_000), np.uint8))
     rows = random_rows((5, 30))
-    with pytest.raises(ValueError, match="too large to keep"):
+    with pytest.raises(ValueError, match="at least as many samples as features"):
         fc.PCA(2).fit(rows).partial_fit(rows)
 
 
@@ -102,10 +102,11 @@ def on_workers(rows, size):
 @pytest.mark.parametrize("dtype", [np.uint8, np.float64])
 def test_pca_on_a_cluster(client, dtype, by_passes, monkeypatch):
     if by_passes:
-        monkeypatch.setattr(distributed, "_WIDEST_SCATTER", 0)
+        monkeypatch.setattr(plan, "WIDEST_SCATTER_FOR_BLOCKS", 0)
     images = random_rows((1000, 8, 9), dtype)
     array, expected = on_workers(images, 170), fc.PCA(4, whiten=True).fit(images)
     model = fc.PCA(4, whiten=True).fit(array)
+    assert model.solver_ == ("lanczos_rows" if by_passes else "dense_scatter")
     assert_same_axes(model, expected)
     scores = model.transform(array)
     assert isinstance(scores, da.Array)
@@ -130,3 +131,10 @@ def test_bad_values_on_a_worker_are_reported(client):
     rows[77, 2] = np.nan
     with pytest.raises(ValueError, match="NaN"):
         fc.PCA().fit(on_workers(rows, 30))
+
+
+@pytest.mark.parametrize("widest", [0, 99])
+def test_blocks_whose_squares_overflow_are_refused(widest, monkeypatch):
+    monkeypatch.setattr(plan, "WIDEST_SCATTER_FOR_BLOCKS", widest)
+    with pytest.raises(ValueError, match="rescale"):
+        fc.PCA(2).fit(da.from_array(1e200 * random_rows((100, 4)), chunks=(30, 4)))

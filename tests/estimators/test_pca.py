@@ -9,7 +9,6 @@ from sklearn import decomposition
 
 import facecore as fc
 from facecore.core import limits
-from facecore.linalg.spectrum import Request
 from tests import reference
 from tests.reference import assert_close, random_rows, with_spectrum
 
@@ -37,6 +36,7 @@ def test_every_solver_matches_the_svd(shape, dtype, solver):
     rows = structured(shape, dtype)
     model = fc.PCA(8, solver=solver).fit(rows)
     assert_matches_svd(model, rows, {np.uint8: 1e-6, np.float32: 1e-5, np.float64: 1e-10}[dtype])
+    assert solver == "auto" or model.solver_.startswith(solver)
     expected_type = np.float64 if dtype == np.float64 else np.float32
     assert model.components_.dtype == model.transform(rows).dtype == expected_type
     shuffled = fc.PCA(8, solver=solver).fit(np.random.default_rng(0).permutation(rows))
@@ -48,18 +48,43 @@ def test_every_solver_matches_the_svd(shape, dtype, solver):
 def test_without_room_for_the_product_it_iterates_on_the_rows(shape, dtype, monkeypatch):
     rows = structured(shape, dtype)
     monkeypatch.setattr(limits, "WORKING_MATRIX_BYTES", 8 * 500 * 499)
-    assert_matches_svd(fc.PCA(5).fit(rows), rows, 1e-6)
+    model = fc.PCA(5).fit(rows)
+    assert model.solver_ == "lanczos_rows"
+    assert_matches_svd(model, rows, 1e-6)
     assert fc.PCA(0.5).fit(rows).n_components_ == 4
     with pytest.raises(ValueError, match="dense solver needs a 500 x 500"):
         fc.PCA(5, solver="dense").fit(rows)
 
 
+@pytest.mark.parametrize("wanted", [100, 5, 0.9], ids=["at once", "flat", "a share"])
+def test_lanczos_is_refused_past_its_budget(wanted, monkeypatch):
+    monkeypatch.setattr(limits, "WORKING_MATRIX_BYTES", 8 * 900 * 300)
+    with pytest.raises(ValueError, match="needs more than 300 vectors of 900 values"):
+        fc.PCA(wanted).fit(random_rows((900, 1000), np.uint8))
+
+
+def test_a_flat_spectrum_is_handed_to_the_dense_solver():
+    falling, flat = structured((420, 900), np.uint8), random_rows((420, 900), np.uint8)
+    assert fc.PCA(20).fit(falling).solver_ == "lanczos_gram"
+    model = fc.PCA(20).fit(flat)
+    assert model.solver_ == "dense_gram"
+    assert_matches_svd(model, flat, 1e-6)
+
+
+def test_a_file_does_not_say_which_solver_ran(tmp_path):
+    model = fc.PCA(2).partial_fit(random_rows((9, 5)))
+    assert model.solver_ == "dense_scatter"
+    model.save(tmp_path / "model")
+    assert fc.load(tmp_path / "model").solver_ is None
+
+
 @pytest.mark.parametrize(("dtype", "shift"), [(np.uint8, 0), (np.float32, -128), (np.float64, 1e6)])
 @pytest.mark.parametrize("shape", [(1200, 1300), (1300, 1200)])
-def test_a_few_axes_of_square_data_need_no_product(shape, dtype, shift, monkeypatch):
+def test_a_few_axes_of_square_data_need_no_product(shape, dtype, shift):
     rows = structured(shape, dtype) + dtype(shift)
-    monkeypatch.delattr(Request, "of_matrix")
-    assert_matches_svd(fc.PCA(4).fit(rows), rows, 1e-6)
+    model = fc.PCA(4).fit(rows)
+    assert model.solver_ == "lanczos_rows"
+    assert_matches_svd(model, rows, 1e-6)
 
 
 @given(st.integers(2, 40), st.integers(1, 40), st.sampled_from(TYPES), st.booleans())

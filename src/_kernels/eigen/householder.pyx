@@ -1,14 +1,20 @@
 """Householder reduction to tridiagonal form, and the way back, on the pool.
 
-Step i reflects by I - t v vᵀ, which changes the rest of the matrix by -(v wᵀ + w vᵀ). As in
-LAPACK's dsytrd those changes wait for a panel of steps, and are then one product. dsytrd itself
-would need BLAS threads, which go on spinning through the stages that follow.
+Step i reflects by H = I - t v vᵀ, chosen to clear row i beyond its off-diagonal entry. The rest of
+the matrix becomes
+
+    H A H = A - v wᵀ - w vᵀ,  with  w = t (A v - t (v A v) v / 2).
+
+As in LAPACK's dsytrd, those changes wait for a panel of steps and are then one product; meanwhile
+A v is corrected for the waiting ones. dsytrd itself would need BLAS threads, which go on spinning
+through the stages that follow.
 """
 import numpy as np
 
 from libc.math cimport sqrt
 from libc.string cimport memcpy, memset
 
+from facecore._kernels.eigen.tuning cimport BAND, LARGEST_BATCH, LARGEST_BLOCK, PANEL, PART_SIZE
 from facecore._kernels.products.tile_product cimport gemm
 from facecore._kernels.runtime.blas cimport blas, load_blas
 from facecore._kernels.runtime.dispatch cimport EIGEN_PADDING, FLOAT64, active_loops
@@ -16,23 +22,13 @@ from facecore._kernels.runtime.matrix cimport (
     Matrix,
     Scratch,
     block,
-    copy_into,
     dense,
-    item_size,
     slot,
     stored_row,
     transpose,
     view,
 )
 from facecore._kernels.runtime.pool cimport Job, ceil_div, even_block, round_up, workers_for
-
-cdef enum:
-    PANEL = 16
-    BAND = 96  # rows of an update, which also computes their triangle below the diagonal
-    # Sharing a step costs about 2 us, so a part should hold the entries of a triangle this high.
-    PART_SIZE = 280
-    LARGEST_BLOCK = 96
-    LARGEST_BATCH = 256
 
 
 cdef inline double* row_of(Matrix m, Py_ssize_t row) noexcept nogil:
@@ -42,12 +38,12 @@ cdef inline double* row_of(Matrix m, Py_ssize_t row) noexcept nogil:
 cdef class Reduction(Job):
     """Of the upper triangle of `source`. Row i of `matrix` is left holding v, and factors[i] t.
 
-    `panel` holds v and w of the waiting steps in turn, and `crossed` w and v.
+    `panel` holds v and w of the waiting steps in turn, and `swapped` w and v.
     """
-    cdef readonly object diagonal, beside
+    cdef readonly object diagonal, off_diagonal
     cdef Py_ssize_t size, step, parts
     cdef bint is_updating
-    cdef Matrix matrix, panel, crossed, partials
+    cdef Matrix matrix, panel, swapped, partials
     cdef double[::1] factors
     cdef Scratch memory
 
@@ -56,23 +52,23 @@ cdef class Reduction(Job):
         cdef Py_ssize_t padded = round_up(self.size, EIGEN_PADDING)
         cdef Py_ssize_t stride = padded | EIGEN_PADDING  # an odd count of cache lines
         cdef int workers = workers_for(float(self.size) ** 3)
-        self.memory = Scratch(padded + 4 * PANEL + workers, 8 * stride)
-        cdef Matrix whole = Matrix(self.memory.start, FLOAT64, padded + 4 * PANEL + workers, padded,
-                                   stride, False, NULL)
+        cdef Py_ssize_t rows = padded + 4 * PANEL + workers
+        self.memory = Scratch(rows, 8 * stride)
+        cdef Matrix whole = Matrix(self.memory.start, FLOAT64, rows, padded, stride, False, NULL)
         self.matrix = block(whole, 0, padded, 0, padded)
         self.panel = block(whole, padded, 2 * PANEL, 0, padded)
-        self.crossed = block(whole, padded + 2 * PANEL, 2 * PANEL, 0, padded)
+        self.swapped = block(whole, padded + 2 * PANEL, 2 * PANEL, 0, padded)
         self.partials = block(whole, padded + 4 * PANEL, workers, 0, padded)
-        self.diagonal, self.beside, self.factors = np.zeros((3, self.size))
-        cdef double[::1] diagonal = self.diagonal, beside = self.beside
+        self.diagonal, self.off_diagonal, self.factors = np.zeros((3, self.size))
+        cdef double[::1] diagonal = self.diagonal, off_diagonal = self.off_diagonal
         load_blas()
         self.begin(workers)
         with nogil:
-            self.reduce(source, &diagonal[0], &beside[0])
+            self.reduce(source, &diagonal[0], &off_diagonal[0])
         self.end()
 
     cdef void reduce(self, const double[:, ::1] source, double* diagonal,
-                     double* beside) noexcept nogil:
+                     double* off_diagonal) noexcept nogil:
         cdef Py_ssize_t i, j
         for i in range(self.matrix.rows):
             memset(row_of(self.matrix, i), 0, 8 * self.matrix.columns)
@@ -81,27 +77,29 @@ cdef class Reduction(Job):
                 for j in range(i - i % EIGEN_PADDING, i):
                     row_of(self.matrix, i)[j] = source[j, i]
         while self.step < self.size and not self.should_stop(0):
-            self.reflect(diagonal, beside)
+            self.reflect(diagonal, off_diagonal)
             self.step += 1
             if self.step % PANEL == 0:
-                self.spread(True)
+                self.share_rows(True)  # apply the panel
 
-    cdef void reflect(self, double* diagonal, double* beside) noexcept nogil:
+    cdef void reflect(self, double* diagonal, double* off_diagonal) noexcept nogil:
         cdef Py_ssize_t i = self.step, waiting = 2 * (i % PANEL), part
         cdef Py_ssize_t padded = self.matrix.columns, top = i - i % PANEL
         cdef int length = self.size - i - 1
         cdef double* v = row_of(self.matrix, i)
         cdef double* w = row_of(self.panel, waiting + 1)
-        if waiting:
-            blas().gemv(-1, transpose(block(self.crossed, 0, waiting, i, padded)),
+        if waiting:  # bring row i up to date
+            blas().gemv(-1, transpose(block(self.swapped, 0, waiting, i, padded)),
                         row_of(self.panel, 0) + i, self.panel.stride, 1, v + i, 1)
         diagonal[i] = v[i]
         if not length:
             return
         self.factors[i] = blas().reflector(v + i + 1, length)
-        beside[i], v[i + 1] = v[i + 1], 1
+        off_diagonal[i] = v[i + 1]
+        v[i + 1] = 1
+        # Products with v start at a strip or a block of reflectors, before its leading 1.
         memset(v + max(0, i - 2 * BAND), 0, 8 * (min(i, 2 * BAND) + 1))
-        self.spread(False)
+        self.share_rows(False)  # A v, as the sum of `partials`
 
         # w = t (A v - t (v A v) v / 2)
         memset(w + top, 0, 8 * (padded - top))
@@ -110,10 +108,10 @@ cdef class Reduction(Job):
         cdef double along = blas().dot(w + i + 1, v + i + 1, length)
         blas().axpy(-self.factors[i] / 2 * along, v + i + 1, w + i + 1, length)
         memcpy(row_of(self.panel, waiting) + top, v + top, 8 * (padded - top))
-        memcpy(row_of(self.crossed, waiting + 1) + top, v + top, 8 * (padded - top))
-        memcpy(row_of(self.crossed, waiting) + top, w + top, 8 * (padded - top))
+        memcpy(row_of(self.swapped, waiting + 1) + top, v + top, 8 * (padded - top))
+        memcpy(row_of(self.swapped, waiting) + top, w + top, 8 * (padded - top))
 
-    cdef void spread(self, bint is_updating) noexcept nogil:
+    cdef void share_rows(self, bint is_updating) noexcept nogil:
         cdef Py_ssize_t rest = self.size - self.step
         self.parts = max(1, min(self.partials.rows, rest * rest // (PART_SIZE * PART_SIZE)))
         self.is_updating = is_updating
@@ -137,20 +135,23 @@ cdef class Reduction(Job):
 
     cdef void multiply_part(self, Py_ssize_t part) noexcept nogil:
         """Some rows' part of A v, less some of the waiting steps'."""
-        cdef Py_ssize_t i = self.step, padded = self.matrix.columns, strip
+        cdef Py_ssize_t i = self.step, padded = self.matrix.columns, strip, row
         cdef Py_ssize_t first = self.first_row(part), stop = self.first_row(part + 1)
         cdef double* v = row_of(self.matrix, i)
         cdef double* y = row_of(self.partials, part)
         cdef double[2 * PANEL] weights
         memset(y + i - i % EIGEN_PADDING, 0, 8 * (padded - i + i % EIGEN_PADDING))
-        for strip in range(0, stop - first, 8):  # to and fro, to start on what is still cached
+        for strip in range((stop - first) // EIGEN_PADDING):
+            # To and fro, to start on what is still cached.
+            row = stop - (strip + 1) * EIGEN_PADDING if i % 2 else first + strip * EIGEN_PADDING
             active_loops().multiply_strip(<double*>self.matrix.data, self.matrix.stride, padded,
-                                          stop - 8 - strip if i % 2 else first + strip, v, y)
+                                          row, v, y)
+        # y -= swappedᵀ (panel v), for this part's share of the waiting rows.
         first = 2 * (i % PANEL) * part // self.parts
         cdef Py_ssize_t rows = 2 * (i % PANEL) * (part + 1) // self.parts - first
         if rows:
             blas().gemv(1, block(self.panel, first, rows, i, padded), v + i, 1, 0, weights, 1)
-            blas().gemv(-1, transpose(block(self.crossed, first, rows, i, padded)), weights, 1, 1,
+            blas().gemv(-1, transpose(block(self.swapped, first, rows, i, padded)), weights, 1, 1,
                         y + i, 1)
 
     cdef void update_part(self, Py_ssize_t part) noexcept nogil:
@@ -159,7 +160,7 @@ cdef class Reduction(Job):
         while row < stop:
             rows = min(stop - row, <Py_ssize_t>BAND if padded - row > 8 * BAND else BAND // 3)
             gemm(-1, transpose(block(self.panel, 0, 2 * PANEL, row, rows)),
-                 block(self.crossed, 0, 2 * PANEL, row, padded), 1,
+                 block(self.swapped, 0, 2 * PANEL, row, padded), 1,
                  block(self.matrix, row, rows, row, padded))
             row += rows
 
@@ -167,8 +168,8 @@ cdef class Reduction(Job):
         """Turn, in place, rows that are eigenvectors of the tridiagonal form into the source's."""
         cdef BackTransform job = BackTransform()
         job.vectors, job.factors = view(vectors), self.factors
-        if job.vectors.columns != self.size or job.vectors.transposed:
-            raise ValueError(f"Expected contiguous vectors of {self.size} values.")
+        if job.vectors.columns != self.size or job.vectors.transposed or vectors.itemsize != 8:
+            raise ValueError(f"Expected contiguous float64 vectors of {self.size} values.")
         job.reflectors = block(self.matrix, 0, self.size - 1, 0, self.size)
         if job.vectors.rows and job.reflectors.rows:
             job.apply()
@@ -176,58 +177,48 @@ cdef class Reduction(Job):
 
 
 cdef class BackTransform(Job):
-    """Z -= Cᵀ V for each block V of reflectors, the last first.
+    """Reflects the rows Z by each block V of reflectors, the last first, as two products:
 
-    C[j] = t[j] (V[j] Zᵀ - the sum over later l of (V[j] . V[l]) C[l]).
+        Z -= Cᵀ V,  where  C[j] = t[j] (V[j] Zᵀ - the sum over l > j of (V[j] . V[l]) C[l]).
     """
     cdef Matrix reflectors, vectors
     cdef double[::1] factors
     cdef Py_ssize_t height, blocks, batch
-    cdef bint is_prepared
-    cdef Scratch converted, overlaps, weights
+    cdef bint has_overlaps
+    cdef Scratch overlaps, weights  # V Vᵀ for each block, and C for each thread
 
     cdef int apply(self) except -1:
         cdef Py_ssize_t size = self.vectors.columns, count = self.vectors.rows
-        cdef Py_ssize_t item = item_size(self.vectors.type)
-        cdef int workers = workers_for(item / 4.0 * (count + 16) * size * size)
+        cdef int workers = workers_for(2.0 * (count + 16) * size * size)
         self.batch = even_block(count, min(LARGEST_BATCH, ceil_div(count, workers)), 8)
         self.height = min(LARGEST_BLOCK, round_up(min(count // 2, size // 8) + 1, 16))
         self.blocks = ceil_div(self.reflectors.rows, self.height)
-        self.converted = Scratch(self.blocks, (item == 4) * 4 * self.height * size)
-        self.overlaps = Scratch(self.blocks, item * self.height * self.height)
-        self.weights = Scratch(workers, item * self.height * self.batch)
+        self.overlaps = Scratch(self.blocks, 8 * self.height * self.height)
+        self.weights = Scratch(workers, 8 * self.height * self.batch)
         self.run(self.blocks, workers)
-        self.is_prepared = True
+        self.has_overlaps = True
         return self.run(ceil_div(count, self.batch), workers)
 
-    cdef Matrix stored_block(self, Py_ssize_t index) noexcept nogil:
+    cdef Matrix reflector_block(self, Py_ssize_t index) noexcept nogil:
         cdef Py_ssize_t first = index * self.height
         return block(self.reflectors, first, self.height, first, self.reflectors.columns)
-
-    cdef Matrix typed_block(self, Py_ssize_t index) noexcept nogil:
-        cdef Matrix v = self.stored_block(index)
-        if v.type == self.vectors.type:
-            return v
-        return dense(slot(self.converted, index), self.vectors.type, v.rows, v.columns)
 
     cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
         cdef Py_ssize_t index
         cdef Matrix v
-        if self.is_prepared:
-            for index in range(self.blocks - 1, -1, -1):
-                if not self.should_stop(worker):
-                    self.reflect(index, task * self.batch, slot(self.weights, worker))
+        if not self.has_overlaps:
+            v = self.reflector_block(task)
+            gemm(1, v, transpose(v), 0, dense(slot(self.overlaps, task), FLOAT64, v.rows, v.rows))
             return
-        v = self.typed_block(task)
-        if v.type != FLOAT64:
-            copy_into(self.stored_block(task), v)
-        gemm(1, v, transpose(v), 0, dense(slot(self.overlaps, task), v.type, v.rows, v.rows))
+        for index in range(self.blocks - 1, -1, -1):
+            if not self.should_stop(worker):
+                self.reflect(index, task * self.batch, slot(self.weights, worker))
 
     cdef void reflect(self, Py_ssize_t index, Py_ssize_t first, char* memory) noexcept nogil:
-        cdef Matrix v = self.typed_block(index)
+        cdef Matrix v = self.reflector_block(index)
         cdef Matrix z = block(self.vectors, first, self.batch, index * self.height, v.columns)
-        cdef Matrix overlaps = dense(slot(self.overlaps, index), v.type, v.rows, v.rows)
-        cdef Matrix c = dense(memory, v.type, v.rows, z.rows)
+        cdef Matrix overlaps = dense(slot(self.overlaps, index), FLOAT64, v.rows, v.rows)
+        cdef Matrix c = dense(memory, FLOAT64, v.rows, z.rows)
         cdef Py_ssize_t j
         cdef double t
         gemm(1, v, transpose(z), 0, c)

@@ -1,14 +1,20 @@
-"""The largest eigenpairs of a symmetric tridiagonal matrix.
+"""The largest eigenpairs of a symmetric tridiagonal matrix T.
 
-The values are found by bisection, many at a time, and each vector from a twisted factorisation
-(Parlett and Dhillon, 1997). Two vectors overlap by at most the sum of their residuals over the gap
-between their values, so only near neighbours need orthogonalising. Where values are too crowded
-for that, or are not positive, LAPACK's divide and conquer finds them all.
+T - x I has as many negative pivots as T has eigenvalues below x, so bisection on x finds any
+eigenvalue by its rank, and one vector register does that for many at a time. Each eigenvector then
+comes from a twisted factorisation of T - value I (Parlett and Dhillon, 1997). For two such unit
+vectors, with residuals r = |T z - value z|,
+
+    |z1 . z2| <= (r1 + r2) / |value1 - value2|,
+
+so only near neighbours need orthogonalising. Where values are too crowded for that, or are not
+positive, LAPACK's divide and conquer finds them all.
 """
 import numpy as np
 
 from libc.math cimport fabs, sqrt
 
+from facecore._kernels.eigen.tuning cimport SMALLEST_TO_BISECT
 from facecore._kernels.runtime.blas cimport blas, load_blas
 from facecore._kernels.runtime.dispatch cimport (
     BISECTION_BATCH,
@@ -22,6 +28,9 @@ from facecore._kernels.runtime.pool cimport Job, ceil_div, round_up, workers_for
 
 # The matrix is scaled to a norm of at most 1, so this is relative.
 cdef double LARGEST_RESIDUAL = 1e-13
+cdef double LARGEST_OVERLAP = 2e-12  # that is left between two vectors
+# Removing a larger squared overlap from a vector would spoil its residual.
+cdef double LARGEST_CORRECTION = 1e-4
 cdef double NEGLIGIBLE = 1e-20  # in a unit vector; its square is still a normal float32
 
 
@@ -58,16 +67,16 @@ cdef class Vectors(Job):
 
     cdef double residual(self, double value, const double* vector, double* work) noexcept nogil:
         cdef const double* diagonal = self.matrix.diagonal
-        cdef const double* beside = self.matrix.beside
+        cdef const double* off_diagonal = self.matrix.off_diagonal
         cdef Py_ssize_t last = self.matrix.size - 1, i
-        work[0] = (diagonal[0] - value) * vector[0] + beside[1] * vector[1]
+        work[0] = (diagonal[0] - value) * vector[0] + off_diagonal[1] * vector[1]
         for i in range(1, last):
-            work[i] = ((diagonal[i] - value) * vector[i] + beside[i] * vector[i - 1]
-                       + beside[i + 1] * vector[i + 1])
-        work[last] = (diagonal[last] - value) * vector[last] + beside[last] * vector[last - 1]
+            work[i] = ((diagonal[i] - value) * vector[i] + off_diagonal[i] * vector[i - 1]
+                       + off_diagonal[i + 1] * vector[i + 1])
+        work[last] = (diagonal[last] - value) * vector[last] + off_diagonal[last] * vector[last - 1]
         return sqrt(blas().dot(work, work, last + 1))
 
-    cdef bint orthogonalise(self, Py_ssize_t count, double tolerance) noexcept nogil:
+    cdef bint orthogonalise(self, Py_ssize_t count) noexcept nogil:
         """Gram-Schmidt on each vector's neighbours. Says whether the vectors are then good."""
         cdef Py_ssize_t size = self.matrix.size, index, other, first
         cdef Py_ssize_t pairs_left = size * (size // 16 + 16)  # as dear as divide and conquer
@@ -81,7 +90,7 @@ cdef class Vectors(Job):
                 return False
             first, worst = index, max(worst, residuals[index])
             for other in range(index - 1, -1, -1):
-                gap = tolerance * (values[other] - values[index])
+                gap = LARGEST_OVERLAP * (values[other] - values[index])
                 if gap > 2 * worst:
                     break
                 if gap <= residuals[other] + residuals[index]:
@@ -93,7 +102,7 @@ cdef class Vectors(Job):
                 return False
             neighbours = dense(&self.rows[first, 0], FLOAT64, index - first, size)
             blas().gemv(1, neighbours, &self.rows[index, 0], 1, 0, overlaps, 1)
-            if not blas().dot(overlaps, overlaps, index - first) < 1e-4:
+            if not blas().dot(overlaps, overlaps, index - first) < LARGEST_CORRECTION:
                 return False
             blas().gemv(-1, transpose(neighbours), overlaps, 1, 1, &self.rows[index, 0], 1)
             normalise(&self.rows[index, 0], size)
@@ -101,20 +110,25 @@ cdef class Vectors(Job):
 
 
 cdef void normalise(double* vector, Py_ssize_t size) noexcept nogil:
-    cdef double gain = 1 / sqrt(blas().dot(vector, vector, size)), floor = NEGLIGIBLE / gain
+    cdef double gain = 1 / sqrt(blas().dot(vector, vector, size))
+    cdef double floor = NEGLIGIBLE / gain
     cdef Py_ssize_t i
     for i in range(size):
         vector[i] = 0 if fabs(vector[i]) < floor else vector[i] * gain
 
 
-cdef by_bisection(const double[::1] diagonal, const double[::1] beside, wanted, double tolerance):
-    cdef Py_ssize_t size = len(diagonal), count = min(wanted(np.empty(0)), size), i
-    cdef double scale = 1e-300
+cdef by_bisection(const double[::1] diagonal, const double[::1] off_diagonal, wanted):
+    """The pairs, or None if they did not come out well enough."""
+    cdef Py_ssize_t size = len(diagonal), i
+    cdef Py_ssize_t count = min(wanted(np.empty(0)), size)
+    cdef double scale = 1e-300, left = 0  # the largest row sum, which bounds every eigenvalue
     for i in range(size):
-        scale = max(scale, fabs(diagonal[i]) + fabs(beside[i]) + (fabs(beside[i - 1]) if i else 0))
-    cdef double[:, ::1] scaled = np.zeros((3, size + 1))
+        scale = max(scale, fabs(diagonal[i]) + fabs(off_diagonal[i]) + left)
+        left = fabs(off_diagonal[i])
+    cdef double[:, ::1] scaled = np.zeros((3, size + 1))  # the three arrays of a Tridiagonal
     for i in range(size):
-        scaled[0, i], scaled[1, i + 1] = diagonal[i] / scale, beside[i] / scale
+        scaled[0, i] = diagonal[i] / scale
+        scaled[1, i + 1] = off_diagonal[i] / scale
         scaled[2, i + 1] = scaled[1, i + 1] * scaled[1, i + 1] + 1e-200
 
     cdef Bisection search = Bisection()
@@ -129,18 +143,19 @@ cdef by_bisection(const double[::1] diagonal, const double[::1] beside, wanted, 
     cdef bint is_good
     job.matrix, job.values = search.matrix, search.values
     job.rows = rows = np.empty((round_up(count, EIGEN_PADDING), size))
-    job.residuals, job.work = np.empty(len(rows)), Scratch(workers, 2 * 8 * EIGEN_PADDING * size)
+    job.residuals = np.empty(len(rows))
+    job.work = Scratch(workers, 2 * 8 * EIGEN_PADDING * size)
     job.run(len(rows) // EIGEN_PADDING, workers)
     with nogil:
-        is_good = job.orthogonalise(count, tolerance)
+        is_good = job.orthogonalise(count)
     job.end()
     return (scale * values[:count], rows[:count]) if is_good else None
 
 
-cdef by_divide_and_conquer(diagonal, beside, wanted):
+cdef by_divide_and_conquer(diagonal, off_diagonal, wanted):
     cdef int size = len(diagonal), info
     cdef int work_size = size * size + 4 * size + 1, index_size = 5 * size + 3
-    cdef double[::1] values = diagonal.copy(), spare = beside.copy()
+    cdef double[::1] values = diagonal.copy(), spare = off_diagonal.copy()
     cdef double[::1] work = np.empty(work_size)
     cdef int[::1] indices = np.empty(index_size, np.intc)
     cdef double[:, ::1] vectors = np.empty((size, size))
@@ -154,10 +169,10 @@ cdef by_divide_and_conquer(diagonal, beside, wanted):
     return descending[:count], vectors.base[::-1][:count].copy()
 
 
-def tridiagonal_eigenpairs(diagonal, beside, wanted, dtype):
-    """As `dense_eigenpairs`. beside[i] joins rows i and i + 1, and the last is 0."""
+def tridiagonal_eigenpairs(diagonal, off_diagonal, wanted):
+    """As `dense_eigenpairs`. off_diagonal[i] joins rows i and i + 1, and the last is 0."""
     load_blas()
-    largest_overlap = 1e-9 if dtype == np.float32 else 2e-12
-    found = by_bisection(diagonal, beside, wanted, largest_overlap) if len(diagonal) > 16 else None
-    values, vectors = found or by_divide_and_conquer(diagonal, beside, wanted)
-    return values, vectors.astype(dtype, copy=False)
+    found = None
+    if len(diagonal) >= SMALLEST_TO_BISECT:
+        found = by_bisection(diagonal, off_diagonal, wanted)
+    return found or by_divide_and_conquer(diagonal, off_diagonal, wanted)

@@ -1,7 +1,13 @@
-"""Pooled Gabor magnitudes.
+"""Pooled Gabor magnitudes (for faces: Lades et al., 1993; Liu and Wechsler, 2002).
 
-A complex Gabor filter with a round envelope is separable, and the filters at angles t and pi - t
-differ only in the sign of one factor's imaginary part. So four real passes give both.
+A Gabor filter is a complex wave, of angle t, under a round Gaussian envelope:
+
+    g(x, y) = envelope(x) exp(i k x cos t) * envelope(y) exp(i k y sin t).
+
+The magnitude of its response measures stripes of that size and direction, wherever their crests
+fall. The filter is separable, and those at t and pi - t differ only in the sign of one factor's
+imaginary part, so four real passes give both. Taking off the local mean times the filter's own sum
+makes it blind to brightness. `process` lists the steps before and after.
 """
 from libc.math cimport INFINITY, sqrt, sqrtf
 from libc.string cimport memset
@@ -66,7 +72,8 @@ cdef class GaborBank:
         cdef Magnitudes job = Magnitudes(images)
         cdef Wave* wave = <Wave*>slot(self.waves, 0)
         cdef Py_ssize_t rows = self.blur.down.rows, columns = self.blur.across.rows
-        job.bank, job.map_rows, job.map_columns = self, wave.real.across.rows, wave.real.down.rows
+        job.bank = self
+        job.map_rows, job.map_columns = wave.real.across.rows, wave.real.down.rows
         job.map_size = job.map_rows * round_up(job.map_columns, PLANE_PADDING)
         job.plane_size = (round_up(max(job.height, rows), PLANE_PADDING)
                           * round_up(max(job.width, columns), PLANE_PADDING))
@@ -96,6 +103,7 @@ cdef class Magnitudes(ImageJob):
 
     cdef void respond(self, Plane image, const Wave* wave, const Wave* previous, float* spare,
                       float* parts, float* maps) noexcept nogil:
+        """The maps of a wave and its mirror image. Waves of one size share their local mean."""
         cdef Py_ssize_t size = self.map_size
         cdef float* local_mean = parts + 4 * size
         cdef float* second = spare + self.plane_size
@@ -114,14 +122,15 @@ cdef class Magnitudes(ImageJob):
                                       maps + wave.mirrored_channel * size)
 
     cdef void even_out_contrast(self, float* maps, float* energy) noexcept nogil:
+        """Divide each pixel by its mean over the channels, plus a share of that mean's mean."""
         cdef Py_ssize_t size = self.map_size, channels = self.bank.channels, channel, i
         memset(energy, 0, 4 * size)
         for channel in range(channels):
             for i in range(size):
                 energy[i] += maps[channel * size + i]
-        cdef float floor = 1e-6 * channels + CONTRAST_FLOOR / (self.map_rows * self.map_columns) * (
-            capped_sum(plane(energy, self.map_rows, self.map_columns), INFINITY)
-        )
+        cdef double total = capped_sum(plane(energy, self.map_rows, self.map_columns), INFINITY)
+        cdef Py_ssize_t pixels = self.map_rows * self.map_columns
+        cdef float floor = 1e-6 * channels + CONTRAST_FLOOR / pixels * total
         for i in range(size):
             energy[i] = channels / (energy[i] + floor)
         for channel in range(channels):
@@ -129,6 +138,7 @@ cdef class Magnitudes(ImageJob):
                 maps[channel * size + i] *= energy[i]
 
     cdef void pool(self, float* maps, float* memory, float* out) noexcept nogil:
+        """Average over cells, take roots, subtract broad shadows, and scale to unit length."""
         cdef Separable pooling = self.bank.pooling, blur = self.bank.blur
         cdef float* first = memory + self.plane_size
         cdef float* second = first + self.plane_size

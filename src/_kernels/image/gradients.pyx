@@ -3,7 +3,13 @@ from libc.math cimport M_PI, cos, sin, sqrtf
 from libc.string cimport memset
 
 from facecore._kernels.image.filters cimport (
-    Filter, ImageJob, Plane, filtered, plane, store, transposed,
+    Filter,
+    ImageJob,
+    Plane,
+    filtered,
+    plane,
+    store,
+    transposed,
 )
 from facecore._kernels.runtime.dispatch cimport PLANE_PADDING
 from facecore._kernels.runtime.matrix cimport slot, stored_row

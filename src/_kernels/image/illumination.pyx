@@ -1,4 +1,16 @@
-"""Histogram equalisation, and the normalisation of Tan and Triggs (2010)."""
+"""Two ways to even out the lighting.
+
+Histogram equalisation maps a grey level to 255 times its share of the cumulative histogram, not
+counting the darkest level, as OpenCV's equalizeHist does.
+
+The normalisation of Tan and Triggs (2010) is, for an image I:
+
+    I = I^gamma                                        lifts the shadows
+    I = inner Gaussian * I - outer Gaussian * I        removes shading and noise
+    I = I / mean(|I|^alpha)^(1 / alpha)                evens out the contrast,
+    I = I / mean(min(tau, |I|)^alpha)^(1 / alpha)      and again without the extremes
+    I = tau tanh(I / tau)                              compresses what extremes remain
+"""
 import numpy as np
 
 from libc.math cimport INFINITY, lrintf, pow
@@ -39,6 +51,7 @@ cdef class Equalization(ImageJob):
         while not counts[0][darkest]:
             darkest += 1
         cdef float gain = <float>255 / <float>max(size - counts[0][darkest], 1)
+        # A blank image stays as it is.
         levels[darkest] = darkest if counts[0][darkest] == size else 0
         for i in range(darkest + 1, 256):
             total += counts[0][i]

@@ -1,4 +1,12 @@
-"""Histograms of local binary patterns over a grid of cells (Ahonen et al., 2006)."""
+"""Histograms of local binary patterns over a grid of cells (Ahonen, Hadid and Pietikäinen, 2006).
+
+A pixel's pattern compares it with its eight neighbours on a square ring:
+
+    code = the sum of 2^b over the neighbours b that are at least as bright as the pixel.
+
+Lighting that keeps the order of the grey levels changes no code. Each cell counts its codes, so the
+histograms say what textures the face has, and the grid says roughly where.
+"""
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memset

@@ -3,7 +3,6 @@ from facecore._kernels.runtime.matrix cimport Matrix, Scratch, stored_row
 from facecore._kernels.runtime.pool cimport Job
 
 cdef enum:
-    BLOCK_PROBES = 128
     CHUNK_MULTIPLE = 48  # templates, which fill whole register tiles at every level
 
 
@@ -15,7 +14,7 @@ cdef class Scan(Job):
     cdef int threads
     cdef Scratch converted
 
-    cdef int plan(self, double cost_per_value, Py_ssize_t count, Py_ssize_t list_bytes) except -1
+    cdef int plan(self, double template_cost, Py_ssize_t count, Py_ssize_t list_bytes) except -1
     cdef Matrix load_probes(self, Py_ssize_t first, int worker) noexcept nogil
 
     cdef inline double distance(self, Matrix probes, Py_ssize_t probe,

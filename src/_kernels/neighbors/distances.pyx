@@ -1,12 +1,16 @@
 """Sharing probes x templates among the threads, and the plain matrix of their distances."""
 import numpy as np
 
+from facecore._kernels.neighbors.tuning cimport (
+    BLOCK_BYTES,
+    BLOCK_PROBES,
+    EXACT_COST,
+    FILLING_COST,
+    PROBES_PER_THREAD,
+)
 from facecore._kernels.runtime.dispatch cimport EUCLIDEAN, FLOAT64, active_loops
 from facecore._kernels.runtime.matrix cimport block, copy_into, laid_out_like, slot, view
 from facecore._kernels.runtime.pool cimport ceil_div, round_up, workers_for
-
-cdef enum:
-    BLOCK_BYTES = 1 << 19  # of float64 probes and their shortlists
 
 
 cdef class Scan(Job):
@@ -18,21 +22,26 @@ cdef class Scan(Job):
         if self.probes.transposed or self.probes.columns != self.templates.columns:
             raise ValueError(f"Expected contiguous probes of {self.templates.columns} values.")
 
-    cdef int plan(self, double cost_per_value, Py_ssize_t count, Py_ssize_t list_bytes) except -1:
+    cdef int plan(self, double template_cost, Py_ssize_t count, Py_ssize_t list_bytes) except -1:
+        """Cut the work up, for `count` neighbours and a shortlist of `list_bytes` a probe."""
         cdef Py_ssize_t probes = self.probes.rows, templates = self.templates.rows
         cdef Py_ssize_t dimensions = self.probes.columns
         # A second block reads the gallery again, and a second shard fills every heap again.
-        cdef double reading = 4 * cost_per_value * templates, filling = 30.0 * probes * count
-        self.threads = workers_for((reading * (1 + probes / 4.0) + 8 * filling) * (dimensions + 16))
+        cdef double reading = template_cost * templates
+        cdef double filling = <double>FILLING_COST * probes * count
+        cdef double cost = reading * (1 + probes / 4.0) + 8 * filling
+        self.threads = workers_for(cost * (dimensions + 16))
+
         cdef Py_ssize_t largest = BLOCK_BYTES // (8 * dimensions + list_bytes)
         largest = max(1, min(BLOCK_PROBES, largest))
         self.blocks = ceil_div(probes, largest)
-        if probes >= 16 * self.threads or filling > reading:
+        if probes >= PROBES_PER_THREAD * self.threads or filling > reading:
             self.blocks = round_up(self.blocks, self.threads)
         self.block_size = max(1, ceil_div(probes, max(self.blocks, 1)))
-        if self.block_size > 16:
+        if self.block_size > 16:  # whole register tiles
             self.block_size = round_up(self.block_size, 8)
         self.blocks = ceil_div(probes, self.block_size)
+
         self.shards = 1 if filling > reading else max(1, self.threads // max(self.blocks, 1))
         self.shard_size = round_up(max(1, ceil_div(templates, self.shards)), CHUNK_MULTIPLE)
         self.shards = ceil_div(templates, self.shard_size)
@@ -63,9 +72,10 @@ cdef class AllPairs(Scan):
 
 
 def all_distances(templates, probes, Metric metric):
+    """The float64 distance of every probe from every template."""
     cdef AllPairs job = AllPairs(templates, probes, metric)
     out = np.empty((job.probes.rows, job.templates.rows))
     job.out = view(out)
-    job.plan(4, 0, 0)
+    job.plan(EXACT_COST, 0, 0)
     job.run(job.blocks * job.shards, job.threads)
     return np.sqrt(out, out=out) if metric == EUCLIDEAN else out

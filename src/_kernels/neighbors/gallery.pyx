@@ -1,20 +1,25 @@
-"""A gallery of templates, with the screens that speed its searches."""
+"""Where a search starts: a gallery of templates, with the screens that speed it.
+
+A screen (int8_bounds.pyx) is the templates once more, as bytes. search.pyx scans it to exclude
+nearly all of them, and measures the rest exactly.
+"""
 from facecore._kernels.neighbors.distances import all_distances
 from facecore._kernels.neighbors.search import find_nearest
 
 from facecore._kernels.neighbors.int8_bounds cimport Screen, leading_dimensions
+from facecore._kernels.neighbors.tuning cimport (
+    ENCODING_COST,
+    FEW_PROBES,
+    FEWEST_TO_SCREEN,
+    LARGE_GALLERY,
+)
 from facecore._kernels.runtime.dispatch cimport CHI2, COSINE, EUCLIDEAN, MANHATTAN, UINT8, Metric
 from facecore._kernels.runtime.matrix cimport Matrix, view
 
 METRICS = {"euclidean": EUCLIDEAN, "cosine": COSINE, "manhattan": MANHATTAN, "chi2": CHI2}
 
 cdef enum:
-    SCREENED_DIMENSIONS = 65_000  # more could overflow 32-bit sums
-    SCREENED_TEMPLATES = 32
-    FEW_PROBES = 2
-    ENCODING_COST = 12  # in probes scanned without a screen
-    # A screen of fewer values is quick to make, and is read from the cache.
-    LARGE_SIZE = 1 << 23
+    MOST_DIMENSIONS = 65_000  # more could overflow 32-bit sums
 
 
 cdef class Gallery:
@@ -27,7 +32,8 @@ cdef class Gallery:
     cdef Matrix templates
     cdef Metric metric
     cdef Py_ssize_t capacity
-    cdef Screen screen, lead
+    cdef Screen screen  # of every dimension, or None
+    cdef Screen leading  # of the first dimensions, where they hold most of the spread; or None
     cdef bint once
 
     def __init__(self, rows, metric, Py_ssize_t capacity=0, Gallery extends=None, *, once=False):
@@ -38,18 +44,18 @@ cdef class Gallery:
             raise ValueError("Expected contiguous float templates.")
         self.capacity, self.once = max(capacity, len(rows)), once
         if extends is not None:
-            self.screen, self.lead = extends.screen, extends.lead
-            for screen in self.screen, self.lead:
+            self.screen, self.leading = extends.screen, extends.leading
+            for screen in self.screen, self.leading:
                 if screen is not None:
                     screen.store(self.templates, extends.templates.rows)
-        elif rows.size >= LARGE_SIZE and self.is_screenable() and not once:
+        elif rows.size >= LARGE_GALLERY and self.is_screenable() and not once:
             self.screen = self.encoded(self.templates.columns)
-            leading = leading_dimensions(rows, self.metric)
-            self.lead = self.encoded(leading) if leading else None
+            dimensions = leading_dimensions(rows, self.metric)
+            self.leading = self.encoded(dimensions) if dimensions else None
 
     cdef bint is_screenable(self) noexcept:
-        return (self.metric != CHI2 and self.templates.rows >= SCREENED_TEMPLATES
-                and self.templates.columns <= SCREENED_DIMENSIONS)
+        return (self.metric != CHI2 and self.templates.rows >= FEWEST_TO_SCREEN
+                and self.templates.columns <= MOST_DIMENSIONS)
 
     cdef Screen encoded(self, Py_ssize_t dimensions):
         cdef Screen screen = Screen(self.rows, dimensions, self.capacity, self.metric)
@@ -63,8 +69,8 @@ cdef class Gallery:
         cdef bint repays = not self.once or len(probes) > ENCODING_COST
         if self.screen is None and self.is_screenable() and repays:
             self.screen = self.encoded(self.templates.columns)
-        lead = self.lead if len(probes) <= FEW_PROBES else None
-        return find_nearest(self.rows, probes, self.metric, count, self.screen, lead)
+        leading = self.leading if len(probes) <= FEW_PROBES else None
+        return find_nearest(self.rows, probes, self.metric, count, self.screen, leading)
 
     def distances(self, probes):
         """The full probes x templates matrix, for callers that pass few enough probes."""

@@ -5,6 +5,7 @@ from facecore._kernels.runtime.dispatch cimport GROUP_LANES, STEP_BYTES, Metric,
 from facecore._kernels.runtime.matrix cimport Matrix, Scratch, slot
 
 
+# One vector's part in the bounds; int8_bounds.pyx derives them.
 cdef struct Terms:
     float step, slack, floor, code_sum
 
@@ -20,11 +21,14 @@ cdef class Screen:
     cdef const double[::1] origin, scales
     cdef const float[::1] weights
     cdef const uint8_t[::1] weight_codes
-    cdef double gain, margin
-    cdef float rounding
+    cdef double gain  # from a distance to the unit of the bounds
+    cdef double margin  # the absolute error of a bound
+    cdef float rounding  # its relative error
     cdef Widening widening
-    cdef Scratch groups
+    cdef Scratch groups  # each is the packed codes of 16 templates, then their TemplateTerms
 
+    cdef scale_all_alike(self, peaks)
+    cdef scale_each_dimension(self, peaks, mean_offsets)
     cdef int store(self, Matrix templates, Py_ssize_t first) except -1
     cdef void encode(self, Matrix rows, int code_range, char* work, int8_t* codes,
                      Terms* terms) noexcept nogil

@@ -1,23 +1,68 @@
-"""Templates as int8 codes, with the terms of rigorous bounds on any distance to them.
+"""The screen: templates as int8 codes, which bound any distance to them from both sides.
 
-A vector v, moved to the gallery's origin and unit, is step * code + e. For two such vectors
+Euclidean and cosine
+--------------------
+A vector v, moved to the gallery's origin and unit, is stored as step * code, which is off by e.
+For two such vectors
 
-    |v.w - step_v step_w (code_v . code_w)| <= |e_v| (|w| + |e_w|) + |v| |e_w|,
+    |v - w|² = |v|² + |w|² - 2 v.w,
+    |v.w - step_v step_w (code_v . code_w)| <= |e_v| (|w| + |e_w|) + |v| |e_w| <= slack_v slack_w,
 
-and by Cauchy-Schwarz the right side is at most slack_v slack_w, where
-slack^2 = r (|v| + |e|)^2 + |e|^2 / r for any r > 0. That bounds the squared Euclidean distance, and
-on unit vectors twice the cosine distance. The step is set by the largest entry, so the vectors are
-first turned by a rotation that spreads a few strong dimensions over many.
+where slack² = r (|v| + |e|)² + |e|² / r for any r > 0; both steps are Cauchy-Schwarz. So
 
-A rotation would change Manhattan distances. There each dimension has a step of its own, a whole
-weight times the unit, and |a - b| = a + b - 2 min(a, b) gives a bound of the same form. Clipping
-can only shorten a distance, so it enters the slack alone, which is the gap between the bounds.
+    lower = |v|² + |w|² - 2 step_v step_w (code_v . code_w) - 2 slack_v slack_w,
+    upper = lower + 4 slack_v slack_w.
+
+On unit vectors, |v - w|² is twice the cosine distance. The step is set by the largest entry, so
+the vectors are first turned by a rotation that spreads a few strong dimensions over many.
+
+Manhattan
+---------
+A rotation would change these distances. Instead dimension i has a step of its own, a whole
+weight[i] times the unit, and the codes are clipped to +-127. Since |a - b| = a + b - 2 min(a, b),
+
+    lower = sum_v + sum_w - 2 (weight . min(code_v, code_w)) - error_v - error_w,
+    upper = lower + slack_v + slack_w,  slack = 2 error + excess,
+
+where sum, error and excess weigh the codes, what rounding changed and what clipping took off.
+Clipping can only shorten a distance, so it enters the upper bound alone.
+
+Rounding
+--------
+The sums of codes are exact integers, but the rest is float32, in which an operation is off by at
+most u = 2^-24 of its result. With d dimensions and N = |v|² + |w|², `lower` can be too large by:
+
+    40 u N             from converting (1 rounding), rotating (4) and scaling (3) each vector. That
+                       moves it by 8 u of its length, and so |v - w|² by 32 u N; its norm is taken
+                       before the scaling, which adds 6 u N.
+    (d/4 + 5) u N      from |v|² and |w|², each summed in at least 4 lanes.
+    (3d/4 + 48) u N    from the slacks, which are off by (d/4 + 16) u of themselves. Only their
+                       share of the true error matters, and that is at most 3 N, because a code
+                       stands for between none and twice its value.
+    32 u N             from combining the terms: about six roundings, of sums under 5 N.
+
+That is under (d + 128) u N, and `rounding` is this factor with 1% more for products of errors.
+Each vector's floor, its own term of `lower`, is |v|² (1 - rounding). As slack² >= r |v|², N is at
+most (slack_v + slack_w)² / r. `upper` adds three times `rounding` of that: to give back what the
+floors took, for the same errors in the other direction, and for its own arithmetic.
+
+No Manhattan term exceeds 127 sum(weight), and a vector's terms take fewer than d/4 + 32 roundings,
+so each floor gives up `rounding` of that amount. Underflow, and the float64 cosine's own rounding,
+are absolute errors, which `margin` covers.
 """
 import numpy as np
 
 from libc.math cimport sqrt, sqrtf
 from libc.string cimport memcpy, memset
 
+from facecore._kernels.neighbors.tuning cimport (
+    BATCH_VALUES,
+    FEWEST_DIMENSIONS,
+    LEAST_LEADING_PERCENT,
+    ROWS_PER_TASK,
+    SAMPLE_SIZE,
+    WANTED_LEADING_PERCENT,
+)
 from facecore._kernels.runtime.dispatch cimport (
     COSINE,
     MANHATTAN,
@@ -30,16 +75,24 @@ from facecore._kernels.runtime.matrix cimport block, stored_row
 from facecore._kernels.runtime.pool cimport Job, ceil_div, round_up, workers_for
 
 cdef enum:
-    SAMPLE_SIZE = 64
     TEMPLATE_RANGE = 127
     LARGEST_WEIGHT = 127
-    ROWS_PER_TASK = 256
-    BATCH_VALUES = 2048
 
 # The r above. The bound is tightest where it equals |e| / |v|.
 cdef float TYPICAL_ERROR = 0.01
 # A normal sample peaks at 3 mean offsets. Far above that, it says little of each dimension's range.
 cdef double HEAVY_TAIL = 4.2
+cdef double PEAK_HEADROOM = 1.5  # a sample misses the highest peaks
+
+cdef double FLOAT32_UNIT = 2.0 ** -24  # the u above
+# A squared error under 1e-38 may vanish. It costs 2 |e| |w| <= u |w|² + |e|² / u, the last of which
+# is under this.
+cdef float UNDERFLOW = 1e-30
+# The float64 cosine and the normalised vectors are off by (2 d + 8) 2^-53: under this times d + 4.
+cdef double COSINE_ROUNDING = 4e-16
+# A vector that is too short for a direction, or too long for float32, is never excluded.
+cdef double LARGEST_GAIN = 1e140
+cdef float LARGEST_SQUARE = 1e30
 
 
 cdef tuple origin_and_offsets(templates, Metric metric):
@@ -48,7 +101,8 @@ cdef tuple origin_and_offsets(templates, Metric metric):
     if metric == COSINE:
         sample /= np.maximum(np.sqrt(np.vecdot(sample, sample)), 1e-300)[:, None]
     offsets = sample - sample.mean(axis=0)
-    typical = sample[np.vecdot(offsets, offsets).argsort()[:ceil_div(3 * len(sample), 4)]]
+    nearest_first = np.vecdot(offsets, offsets).argsort()
+    typical = sample[nearest_first[:ceil_div(3 * len(sample), 4)]]
     origin = typical.mean(axis=0)
     return origin, typical - origin
 
@@ -56,9 +110,14 @@ cdef tuple origin_and_offsets(templates, Metric metric):
 cdef Py_ssize_t leading_dimensions(templates, Metric metric) except -1:
     """How many of the first dimensions, at most half, make up most of a typical distance; or 0."""
     offsets = origin_and_offsets(templates, metric)[1]
-    sums = (np.abs(offsets) if metric == MANHATTAN else np.square(offsets)).sum(axis=0).cumsum()
-    count = round_up(min(1 + sums.searchsorted(0.9 * sums.max()), len(sums) // 2), 4)
-    return count if 32 <= len(sums) and sums[count - 1] > 0.8 * sums.max() else 0
+    terms = np.abs(offsets) if metric == MANHATTAN else np.square(offsets)
+    sums = terms.sum(axis=0).cumsum()
+    if len(sums) < FEWEST_DIMENSIONS:
+        return 0
+    percent = sums.max() / 100
+    count = 1 + sums.searchsorted(percent * <int>WANTED_LEADING_PERCENT)
+    count = round_up(min(count, len(sums) // 2), 4)
+    return count if sums[count - 1] > percent * <int>LEAST_LEADING_PERCENT else 0
 
 
 cdef class Screen:
@@ -69,7 +128,8 @@ cdef class Screen:
 
     def __init__(self, templates, Py_ssize_t dimensions, Py_ssize_t capacity, Metric metric):
         self.metric, self.capacity, self.dimensions = metric, capacity, dimensions
-        self.padded, self.steps = round_up(dimensions, 16), ceil_div(dimensions, 4)
+        self.padded = round_up(dimensions, 16)
+        self.steps = ceil_div(dimensions, 4)
         self.batch = max(1, min(GROUP_LANES, BATCH_VALUES // self.padded))
         # Never more for fewer dimensions, so that a screen's memory also serves its leading part.
         self.work_bytes = 2 * (max(self.padded, BATCH_VALUES) + 16 * GROUP_LANES) * sizeof(float)
@@ -78,27 +138,35 @@ cdef class Screen:
         # Any origin and unit give exact results; those of the typical rows give tight bounds.
         self.origin, offsets = origin_and_offsets(templates, metric)
         peaks = np.maximum(np.abs(offsets).max(axis=0), 1e-100)
-        cdef double unit = peaks.max() / TEMPLATE_RANGE
-        # Covers the float32 arithmetic of the codes and the bounds.
-        self.rounding = 6e-6 + 4e-8 * dimensions
+        self.rounding = 1.01 * (dimensions + 128) * FLOAT32_UNIT
         if metric == MANHATTAN:
-            steps = 1.5 * peaks / TEMPLATE_RANGE + unit / 32  # a sample misses the highest peaks
-            if peaks.sum() > HEAVY_TAIL * np.abs(offsets).mean(axis=0).sum():
-                steps[:] = unit
-            unit = steps.max() / LARGEST_WEIGHT
-            weights = np.zeros(self.padded, np.float32)
-            weights[:dimensions] = np.rint(steps[:dimensions] / unit)
-            self.weights, self.weight_codes = weights, weights.astype(np.uint8)
-            self.scales, self.gain = 1 / (unit * weights[:dimensions].astype(np.float64)), 1 / unit
-            self.margin = self.rounding * TEMPLATE_RANGE * float(weights.sum())
-            self.widening = Widening(2 * self.margin, 1, 0, 0)
+            self.scale_each_dimension(peaks, np.abs(offsets).mean(axis=0))
         else:
-            self.scales = np.full(dimensions, 1 / unit)
-            self.gain, self.margin = (2 if metric == COSINE else 1) / (unit * unit), 1e-29
-            if metric == COSINE:  # whose exact value is itself rounded, relative to 1
-                self.margin += 4e-16 * (len(peaks) + 4) * self.gain
-            # A slack is at least a tenth of the norm, to which the rounding is relative.
-            self.widening = Widening(2 * self.margin, 0, 300 * self.rounding, 4)
+            self.scale_all_alike(peaks)
+
+    cdef scale_all_alike(self, peaks):
+        cdef double unit = peaks.max() / TEMPLATE_RANGE
+        self.scales = np.full(self.dimensions, 1 / unit)
+        self.gain = (2 if self.metric == COSINE else 1) / (unit * unit)
+        self.margin = 10 * UNDERFLOW
+        if self.metric == COSINE:
+            self.margin += COSINE_ROUNDING * (len(peaks) + 4) * self.gain
+        self.widening = Widening(constant=2 * self.margin, sum=0,
+                                 square=3 * self.rounding / TYPICAL_ERROR, product=4)
+
+    cdef scale_each_dimension(self, peaks, mean_offsets):
+        cdef double widest = peaks.max() / TEMPLATE_RANGE
+        steps = PEAK_HEADROOM * peaks / TEMPLATE_RANGE + widest / 32  # so that no weight is 0
+        if peaks.sum() > HEAVY_TAIL * mean_offsets.sum():
+            steps[:] = widest
+        cdef double unit = steps.max() / LARGEST_WEIGHT
+        weights = np.zeros(self.padded, np.float32)
+        weights[:self.dimensions] = np.rint(steps[:self.dimensions] / unit)
+        self.weights, self.weight_codes = weights, weights.astype(np.uint8)
+        self.scales = 1 / (unit * weights[:self.dimensions].astype(np.float64))
+        self.gain = 1 / unit
+        self.margin = self.rounding * TEMPLATE_RANGE * float(weights.sum())
+        self.widening = Widening(constant=2 * self.margin, sum=1, square=0, product=0)
 
     cdef int store(self, Matrix templates, Py_ssize_t first) except -1:
         """Encode the rows from `first` on, leaving the earlier ones as they are."""
@@ -151,22 +219,23 @@ cdef class Screen:
         for row in range(rows.rows):
             if not gains[row]:  # as a unit vector in a dimension of its own, at distance 1 from all
                 quantised[row].squared_norm += self.gain / 2
-            # A vector too short for a direction, or beyond float32, is never excluded.
-            if gains[row] < 1e140 and quantised[row].squared_norm < 1e30:
+            if gains[row] < LARGEST_GAIN and quantised[row].squared_norm < LARGEST_SQUARE:
                 terms[row] = quantised_terms(self, quantised[row])
             else:
                 terms[row] = Terms(0, 0, -INFINITY, 0)
 
 
 cdef inline Terms clipped_terms(Screen screen, Clipped c) noexcept nogil:
-    return Terms(1, (2 * c.error + c.excess) * (1 + 2 * screen.rounding) + screen.margin,
-                 c.sum - c.error - screen.margin, 0)
+    cdef float slack = (2 * c.error + c.excess) * (1 + 2 * screen.rounding) + screen.margin
+    cdef float floor = c.sum - c.error - screen.margin
+    return Terms(step=1, slack=slack, floor=floor, code_sum=0)
 
 
 cdef inline Terms quantised_terms(Screen screen, Quantised q) noexcept nogil:
     cdef float reach = sqrtf(q.squared_norm) + sqrtf(q.squared_error)
-    return Terms(q.step, sqrtf(TYPICAL_ERROR * reach * reach + q.squared_error / TYPICAL_ERROR),
-                 q.squared_norm * (1 - screen.rounding) - <float>1e-30, q.sum)
+    cdef float slack = sqrtf(TYPICAL_ERROR * reach * reach + q.squared_error / TYPICAL_ERROR)
+    cdef float floor = q.squared_norm * (1 - screen.rounding) - UNDERFLOW
+    return Terms(step=q.step, slack=slack, floor=floor, code_sum=q.sum)
 
 
 cdef class Encoding(Job):

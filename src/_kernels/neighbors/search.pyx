@@ -1,9 +1,16 @@
 """Exact nearest-template search: screen in int8, decide in float64.
 
-The screen bounds every distance from both sides. Each probe keeps a shortlist of the templates that
-those bounds cannot exclude, and only what stays on it is measured exactly. No probes x gallery
-matrix is held. A few probes are bound by reading the gallery, so they first scan its leading
-dimensions, which often exclude nearly all of it.
+The screen (int8_bounds.pyx) gives lower <= distance <= upper for every template. If k templates
+have upper bounds within some limit, no template whose lower bound is beyond it can be among the k
+nearest. So, for each probe:
+
+1. Scan the gallery chunk by chunk, adding what the limit cannot exclude to a shortlist.
+2. Now and then review the shortlist: tighten the limit, and drop what that excludes.
+3. Measure what is left in float64, and keep the k nearest in a heap.
+
+No probes x gallery matrix is held. A few probes are bound by reading the gallery, so they first
+scan its leading dimensions. A part of a distance bounds the whole from below, and often excludes
+nearly everything.
 """
 import numpy as np
 
@@ -11,7 +18,7 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.math cimport INFINITY
 from libc.stdint cimport int8_t, uint8_t
 
-from facecore._kernels.neighbors.distances cimport BLOCK_PROBES, CHUNK_MULTIPLE, Scan
+from facecore._kernels.neighbors.distances cimport CHUNK_MULTIPLE, Scan
 from facecore._kernels.neighbors.heap cimport Heap, offer, sort
 from facecore._kernels.neighbors.int8_bounds cimport (
     Screen,
@@ -29,6 +36,17 @@ from facecore._kernels.neighbors.shortlist cimport (
     put_sure_last,
     shorten,
     shortlist_bytes,
+)
+from facecore._kernels.neighbors.tuning cimport (
+    BLOCK_PROBES,
+    CHUNK_BYTES,
+    EXACT_COST,
+    FEWEST_NEW,
+    LARGEST_CHUNK,
+    LEADING_PAUSE,
+    PREFETCHED_ROWS,
+    SCATTERED_COST,
+    SCREENED_COST,
 )
 from facecore._kernels.runtime.dispatch cimport (
     EUCLIDEAN,
@@ -50,77 +68,80 @@ cdef extern from * nogil:
     void __builtin_prefetch(const void* address)
 
 
-cdef enum:
-    CHUNK_BYTES = 1 << 15  # of templates, scanned by a whole block while in the level-1 cache
-    LARGEST_CHUNK = 384
-    AHEAD = 4  # scattered rows, which the hardware will not fetch in time
-    FEWEST_NEW = 6  # entries between two reviews of a shortlist
-    SCATTERED_COST = 24  # of measuring one template, in templates screened
-    LEAD_PAUSE = 16  # chunks, after one in which the leading dimensions excluded too little
-
-
 cdef struct Encoded:  # a block of probes, for one screen
     Left codes
-    ProbeTerms* terms
-    Terms* own
+    ProbeTerms* terms  # what the vector loop reads
+    Terms* parts  # each probe's whole part in the bounds
 
 
 cdef struct Block:  # one task's probes and working memory
     Matrix probes
     Py_ssize_t first_heap
-    Encoded whole, lead
+    Encoded whole, leading
     Shortlist* lists
     Hit* hits
 
 
 cdef inline char* take(char** memory, Py_ssize_t size) noexcept nogil:
+    """The next `size` bytes of a task's scratch memory."""
     memory[0] += size
     return memory[0] - size
 
 
 cdef class Search(Scan):
-    cdef Screen screen, lead
-    cdef Py_ssize_t count, chunk, crowd, list_capacity
-    cdef double[:, ::1] distances  # heap shard * probes + probe
+    cdef Screen screen, leading
+    cdef Py_ssize_t count, chunk, longest_list, list_capacity
+    cdef double[:, ::1] distances  # a heap a row: each probe's for the first shard, and so on
     cdef Py_ssize_t[:, ::1] indices
     cdef Scratch scratch
 
     cdef find(self, Py_ssize_t count):
-        cdef Py_ssize_t probes = self.probes.rows, probe, shard, i
-        cdef Heap other
-        # A longer shortlist is measured at once. Long rows cost more, and have looser bounds.
-        self.crowd = min(12 + count * (3 + self.templates.columns // 64), self.templates.rows)
-        self.count, self.list_capacity = count, max(self.crowd, count) + count + CHUNK_MULTIPLE
-        cdef Py_ssize_t list_bytes = shortlist_bytes(self.list_capacity)
-        self.plan(4 if self.screen is None else 0.25, count, list_bytes // 4)
-        self.chunk = max(1, CHUNK_BYTES // (self.templates.columns + 16) // CHUNK_MULTIPLE)
-        self.chunk = min(LARGEST_CHUNK, CHUNK_MULTIPLE * self.chunk)
-        if self.screen is not None:
-            self.scratch = Scratch(self.threads, self.screen.work_bytes + self.block_size * (
-                2 * (self.screen.padded + sizeof(Terms) + sizeof(ProbeTerms))
-                + sizeof(Shortlist) + list_bytes + self.chunk * sizeof(Hit)
-            ))
+        cdef Py_ssize_t probes = self.probes.rows
+        self.count = count
+        self.allocate_lists()
         self.distances = distances = np.empty((self.shards * probes, count))
         self.indices = indices = np.empty((self.shards * probes, count), np.intp)
         self.run(self.blocks * self.shards, self.threads)
         if self.shards == 1:
             return distances, indices
+        self.merge_shards()
+        return distances[:probes], indices[:probes]
+
+    cdef int allocate_lists(self) except -1:
+        cdef Py_ssize_t count = self.count, dimensions = self.templates.columns
+        # A longer shortlist is measured at once. Long rows cost more, and have looser bounds.
+        self.longest_list = min(12 + count * (3 + dimensions // 64), self.templates.rows)
+        self.list_capacity = max(self.longest_list, count) + count + CHUNK_MULTIPLE
+        cdef Py_ssize_t list_bytes = shortlist_bytes(self.list_capacity)
+        self.plan(EXACT_COST if self.screen is None else SCREENED_COST, count, list_bytes // 4)
+        cdef Py_ssize_t multiples = max(1, CHUNK_BYTES // (dimensions + 16) // CHUNK_MULTIPLE)
+        self.chunk = min(LARGEST_CHUNK, CHUNK_MULTIPLE * multiples)
+        if self.screen is None:
+            return 0
+        # What `prepare` takes for each probe.
+        cdef Py_ssize_t encoded_bytes = self.screen.padded + sizeof(Terms) + sizeof(ProbeTerms)
+        cdef Py_ssize_t probe_bytes = (
+            sizeof(Shortlist) + list_bytes + 2 * encoded_bytes + self.chunk * sizeof(Hit)
+        )
+        self.scratch = Scratch(self.threads, self.screen.work_bytes + self.block_size * probe_bytes)
+        return 0
+
+    cdef void merge_shards(self) noexcept:
+        cdef Py_ssize_t probes = self.probes.rows, probe, shard, i
+        cdef Heap other
         for probe in range(probes):
             for shard in range(1, self.shards):
                 other = self.heap(shard * probes + probe)
-                for i in range(count):
+                for i in range(self.count):
                     offer(self.heap(probe), other.distances[i], other.indices[i])
             sort(self.heap(probe), self.metric == EUCLIDEAN)
-        return distances[:probes], indices[:probes]
 
     cdef inline Heap heap(self, Py_ssize_t index) noexcept nogil:
         return Heap(&self.distances[index, 0], &self.indices[index, 0], self.count)
 
     cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
         cdef Py_ssize_t first = task // self.shards * self.block_size, shard = task % self.shards
-        cdef Py_ssize_t start = shard * self.shard_size, end, probe, i, chunks = 0, pause = 0
-        cdef Py_ssize_t stop = min(start + self.shard_size, self.templates.rows)
-        cdef Py_ssize_t chunk = CHUNK_MULTIPLE  # small until the limits exclude most templates
+        cdef Py_ssize_t probe, i
         cdef Block work
         work.probes = self.load_probes(first, worker)
         work.first_heap = shard * self.probes.rows + first
@@ -129,24 +150,36 @@ cdef class Search(Scan):
                 self.distances[probe, i], self.indices[probe, i] = INFINITY, PY_SSIZE_T_MAX
         if self.screen is not None:
             self.prepare(&work, slot(self.scratch, worker))
-        while start < stop:
-            end = min(start + chunk, stop)
-            if self.screen is None:
-                self.scan_exactly(&work, start, end)
-            elif self.lead is None or pause or not self.scan_leading(&work, start, end):
-                self.scan_screened(&work, start, end)
-                pause = pause - 1 if pause else LEAD_PAUSE
-            start, chunk, chunks = end, min(2 * chunk, self.chunk), chunks + work.probes.rows
-            if chunks >= 8 * BLOCK_PROBES or self.screen is None:
-                chunks = 0
-                if self.should_stop(worker):
-                    return
+        if not self.scan_shard(&work, shard * self.shard_size, worker):
+            return
         for probe in range(work.probes.rows):
             if self.screen is not None:
                 shorten(work.lists + probe, self.count)
                 self.measure_listed(&work, probe)
             if self.shards == 1:
                 sort(self.heap(work.first_heap + probe), self.metric == EUCLIDEAN)
+
+    cdef bint scan_shard(self, Block* work, Py_ssize_t start, int worker) noexcept nogil:
+        """Says whether it reached the end, and was not interrupted."""
+        cdef Py_ssize_t stop = min(start + self.shard_size, self.templates.rows), end
+        cdef Py_ssize_t chunk = CHUNK_MULTIPLE  # small until the limits exclude most templates
+        cdef Py_ssize_t pause = 0  # chunks until the leading dimensions are tried again
+        cdef Py_ssize_t unpolled = 0  # chunks times probes
+        while start < stop:
+            end = min(start + chunk, stop)
+            if self.screen is None:
+                self.scan_exactly(work, start, end)
+            elif self.leading is None or pause or not self.scan_leading(work, start, end):
+                self.scan_screened(work, start, end)
+                pause = pause - 1 if pause else LEADING_PAUSE
+            start = end
+            chunk = min(2 * chunk, self.chunk)
+            unpolled += work.probes.rows
+            if unpolled >= 8 * BLOCK_PROBES or self.screen is None:
+                unpolled = 0
+                if self.should_stop(worker):
+                    return False
+        return True
 
     cdef void prepare(self, Block* work, char* memory) noexcept nogil:
         cdef Py_ssize_t rows = work.probes.rows, probe
@@ -158,8 +191,8 @@ cdef class Search(Scan):
                 max(CHUNK_MULTIPLE, 2 * self.count),
             )
         work.whole = self.encode(self.screen, work.probes, values, &memory)
-        if self.lead is not None:
-            work.lead = self.encode(self.lead, work.probes, values, &memory)
+        if self.leading is not None:
+            work.leading = self.encode(self.leading, work.probes, values, &memory)
         work.hits = <Hit*>memory
 
     cdef Encoded encode(self, Screen screen, Matrix probes, char* values,
@@ -167,17 +200,17 @@ cdef class Search(Scan):
         cdef Py_ssize_t padded = screen.padded, probe, i
         cdef uint8_t* codes = <uint8_t*>take(memory, probes.rows * padded)
         cdef ProbeTerms* terms = <ProbeTerms*>take(memory, probes.rows * sizeof(ProbeTerms))
-        cdef Terms* own = <Terms*>take(memory, probes.rows * sizeof(Terms))
+        cdef Terms* parts = <Terms*>take(memory, probes.rows * sizeof(Terms))
         cdef bint is_manhattan = self.metric == MANHATTAN
         cdef uint8_t offset = 0 if is_manhattan else self.loops.probe_range + 1
-        screen.encode(probes, self.loops.probe_range, values, <int8_t*>codes, own)
+        screen.encode(probes, self.loops.probe_range, values, <int8_t*>codes, parts)
         for probe in range(probes.rows):
             terms[probe] = ProbeTerms(
-                own[probe].step, 0 if is_manhattan else own[probe].slack, INFINITY
+                parts[probe].step, 0 if is_manhattan else parts[probe].slack, INFINITY
             )
         for i in range(probes.rows * padded):
             codes[i] += offset
-        return Encoded(Left(codes, probes.rows, GROUP_LANES * padded, padded, 4), terms, own)
+        return Encoded(Left(codes, probes.rows, GROUP_LANES * padded, padded, 4), terms, parts)
 
     cdef Py_ssize_t find_hits(self, Screen screen, Encoded* probes, Py_ssize_t start,
                               Py_ssize_t stop, Hit* hits) noexcept nogil:
@@ -199,8 +232,8 @@ cdef class Search(Scan):
         cdef Py_ssize_t i, template
         cdef Hit hit
         for i in range(work.probes.rows):
-            work.lead.terms[i].room = work.lists[i].limit - work.lead.own[i].floor
-        cdef Py_ssize_t found = self.find_hits(self.lead, &work.lead, start, stop, work.hits)
+            work.leading.terms[i].room = work.lists[i].limit - work.leading.parts[i].floor
+        cdef Py_ssize_t found = self.find_hits(self.leading, &work.leading, start, stop, work.hits)
         if found > 2 + (stop - start) // SCATTERED_COST:
             return False
         for i in range(found):
@@ -209,40 +242,44 @@ cdef class Search(Scan):
             if template < stop:
                 self.prefetch(template)
                 append(work.lists + hit.probe, template,
-                       hit.bound + work.lead.own[hit.probe].floor, INFINITY)
+                       hit.bound + work.leading.parts[hit.probe].floor, INFINITY)
                 if work.lists[hit.probe].size >= work.lists[hit.probe].review_at:
                     self.review(work, hit.probe, True)
         return True
 
     cdef void scan_screened(self, Block* work, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        """Shortlist the templates whose lower bounds are within a probe's limit."""
         cdef Py_ssize_t found = self.find_hits(self.screen, &work.whole, start, stop, work.hits)
         cdef const char* terms = <char*>group_terms(self.screen, start)
         cdef size_t group_size = self.screen.groups.size, lane
         cdef Widening widening = self.screen.widening
         cdef Hit hit
         cdef Shortlist* listed
-        cdef Terms own
-        cdef float lower, slack
+        cdef Terms probe
+        cdef const TemplateTerms* group
+        cdef float lower, upper
         for hit in work.hits[:found]:
-            listed, own, lane = work.lists + hit.probe, work.whole.own[hit.probe], hit.lane
-            lower = hit.bound + own.floor
+            listed = work.lists + hit.probe
+            probe = work.whole.parts[hit.probe]
+            lower = hit.bound + probe.floor
             if lower > listed.limit or hit.lane >= stop - start:
                 continue
-            slack = (
-                <TemplateTerms*>(terms + lane // GROUP_LANES * group_size)
-            ).slack[lane % GROUP_LANES]
-            append(listed, start + hit.lane, lower, upper_bound(widening, lower, own.slack, slack))
+            lane = hit.lane
+            group = <TemplateTerms*>(terms + lane // GROUP_LANES * group_size)
+            upper = upper_bound(widening, lower, probe.slack, group.slack[lane % GROUP_LANES])
+            append(listed, start + hit.lane, lower, upper)
             if listed.size >= listed.review_at:
                 self.review(work, hit.probe, False)
 
     cdef void review(self, Block* work, Py_ssize_t probe, bint lacks_upper) noexcept nogil:
+        """Tighten a probe's limit: by upper bounds or, failing those, by exact distances."""
         cdef Shortlist* listed = work.lists + probe
         shorten(listed, self.count)
-        if lacks_upper or listed.size > self.crowd:
+        if lacks_upper or listed.size > self.longest_list:
             self.measure_listed(work, probe)
         listed.review_at = listed.size + max(listed.size, self.count) + FEWEST_NEW
         listed.review_at = min(listed.review_at, self.list_capacity)
-        work.whole.terms[probe].room = listed.limit - work.whole.own[probe].floor
+        work.whole.terms[probe].room = listed.limit - work.whole.parts[probe].floor
 
     cdef void measure_listed(self, Block* work, Py_ssize_t probe) noexcept nogil:
         """Move a shortlist to the heap: first those sure to be near, which may exclude the rest."""
@@ -257,11 +294,11 @@ cdef class Search(Scan):
         cdef Heap heap = self.heap(work.first_heap + probe)
         cdef const Py_ssize_t* templates = listed.templates
         cdef Py_ssize_t i
-        for i in range(first, min(listed.size, first + AHEAD)):
+        for i in range(first, min(listed.size, first + PREFETCHED_ROWS)):
             self.prefetch(templates[i])
         for i in range(first, listed.size):
-            if i + AHEAD < listed.size:
-                self.prefetch(templates[i + AHEAD])
+            if i + PREFETCHED_ROWS < listed.size:
+                self.prefetch(templates[i + PREFETCHED_ROWS])
             if not listed.lower[i] > limit_of(self.screen, heap.distances[0]):
                 offer(heap, self.distance(work.probes, probe, templates[i]), templates[i])
         listed.size = first
@@ -273,8 +310,11 @@ cdef class Search(Scan):
             __builtin_prefetch(stored_row(self.templates, template) + line)
 
 
-def find_nearest(templates, probes, Metric metric, Py_ssize_t count, Screen screen, Screen lead):
-    """`screen` holds the codes of `templates`, and `lead` of their leading dimensions, or None."""
+def find_nearest(templates, probes, Metric metric, Py_ssize_t count, Screen screen, Screen leading):
+    """`screen` holds the codes of `templates`, and `leading` those of their first dimensions.
+
+    Either may be None.
+    """
     cdef Search job = Search(templates, probes, metric)
-    job.screen, job.lead = screen, lead
+    job.screen, job.leading = screen, leading
     return job.find(count)

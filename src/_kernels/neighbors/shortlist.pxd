@@ -38,10 +38,10 @@ cdef inline void drop_excluded(Shortlist* listed) noexcept nogil:
     cdef float lower
     for i in range(own.size):
         lower = own.lower[i]
-        own.templates[kept], own.lower[kept], own.upper[kept] = (
-            own.templates[i], lower, own.upper[i]
-        )
-        kept += not lower > own.limit
+        own.templates[kept] = own.templates[i]
+        own.lower[kept] = lower
+        own.upper[kept] = own.upper[i]
+        kept += not lower > own.limit  # with no branch to mispredict
     listed.size = kept
 
 
@@ -53,7 +53,10 @@ cdef inline void shorten(Shortlist* listed, Py_ssize_t count) noexcept nogil:
 
 
 cdef inline Py_ssize_t put_sure_last(Shortlist* listed) noexcept nogil:
-    """Returns where those begin whose upper bounds, which stay behind, are within the limit."""
+    """Put the entries with upper bounds within the limit last, and say where they begin.
+
+    The upper bounds are not moved, and mean nothing afterwards.
+    """
     cdef Shortlist own = listed[0]
     cdef Py_ssize_t i, doubtful = 0
     for i in range(own.size):

@@ -21,7 +21,7 @@ cdef class ColumnSums(Pass):
 
 def column_means(rows):
     """The float64 mean of the rows. Summing from the first row makes a constant column exact."""
-    cdef ColumnSums job = ColumnSums(rows, 2048, 256)
+    cdef ColumnSums job = ColumnSums(rows, widest=2048, fewest_rows=256)
     origin = rows[0].astype(np.float64)
     cdef const double[::1] origin_view = origin
     job.source.mean = &origin_view[0]
@@ -51,7 +51,7 @@ cdef class GroupSums(Pass):
 def group_means(rows, groups):
     """The float64 mean of the rows in each of the groups 0, 1, ..., none of which is empty."""
     sizes = np.bincount(groups)
-    cdef GroupSums job = GroupSums(rows, RUN, len(groups))
+    cdef GroupSums job = GroupSums(rows, widest=RUN, fewest_rows=len(groups))
     if len(groups) != job.source.rows:
         raise ValueError(f"Expected a group for each of {job.source.rows} rows.")
     job.groups = groups
@@ -80,7 +80,8 @@ cdef class RowSums(Pass):
 
 
 def row_sums(const uint8_t[:, :] rows):
-    cdef RowSums job = RowSums(rows.base, rows.shape[1])
+    """The exact sum of each row of bytes, as float64."""
+    cdef RowSums job = RowSums(rows.base, widest=rows.shape[1])
     job.sums = sums = np.empty(len(rows))
     job.sweep()
     return sums

@@ -29,14 +29,16 @@ cdef int orient(floating* values, Py_ssize_t size, floating peak) noexcept nogil
     cdef int reached = 0
     for i in range(size):
         reached |= values[i] == peak
-    for i in range(0 if reached else size):
+    if reached:
+        return 1
+    for i in range(size):
         values[i] = -values[i]
-    return 1 if reached else -1
+    return -1
 
 
 def fix_signs(axes):
     """Flip, in place, each axis whose entry of largest magnitude is negative. Returns the signs."""
-    cdef Orient job = Orient(axes, axes.shape[1])
+    cdef Orient job = Orient(axes, widest=axes.shape[1])
     if job.source.type == UINT8 or not axes.flags.writeable:
         raise TypeError("Expected writeable floats.")
     job.signs = signs = np.empty(len(axes))

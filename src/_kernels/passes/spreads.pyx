@@ -32,7 +32,7 @@ cdef class ColumnSpread(Pass):
 
 def column_spread(centered):
     """The sum of squares, the minimum and the maximum of each centred column."""
-    cdef ColumnSpread job = ColumnSpread(centered, RUN, 256)
+    cdef ColumnSpread job = ColumnSpread(centered, widest=RUN, fewest_rows=256)
     job.statistics = statistics = np.empty((3, job.row_blocks, job.source.columns))
     job.sweep()
     return statistics[0].sum(axis=0), statistics[1].min(axis=0), statistics[2].max(axis=0)

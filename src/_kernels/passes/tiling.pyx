@@ -9,6 +9,7 @@ cdef enum:
     MAX_ROW_BLOCKS = 64
     # Reading an element from memory takes as long as about this many multiply-adds.
     READ_COST = 4
+    MOST_ROWS = 1 << 24  # of bytes, whose column sums then fit 32 bits
 
 
 cdef class Pass(Job):
@@ -19,8 +20,8 @@ cdef class Pass(Job):
         if self.source.transposed:
             raise ValueError("Expected contiguous rows.")
         self.tile_columns = even_block(self.source.columns, widest, 16)
-        self.tile_rows = max(TILE_SIZE // self.tile_columns, fewest_rows,
-                             min(ceil_div(self.source.rows, MAX_ROW_BLOCKS), 1 << 24))
+        cdef Py_ssize_t share = min(ceil_div(self.source.rows, MAX_ROW_BLOCKS), MOST_ROWS)
+        self.tile_rows = max(TILE_SIZE // self.tile_columns, fewest_rows, share)
         self.row_blocks = ceil_div(self.source.rows, self.tile_rows)
         self.column_blocks = ceil_div(self.source.columns, self.tile_columns)
 

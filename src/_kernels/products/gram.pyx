@@ -1,8 +1,13 @@
 """The Gram and scatter matrices of centred data, with no centred copy of the data.
 
-Bytes are multiplied as they are, and the small result is centred afterwards. That is first done
-about a whole-numbered origin near the data, which is exact in float64, so no cancellation remains
-for the last, fractional step.
+For n rows X of mean m, write A = X - 1 mᵀ. The Gram matrix is A Aᵀ (n x n), and the scatter matrix
+is Aᵀ A (d x d). They share their eigenvalues, and facecore/linalg/principal_axes.py solves the
+smaller.
+
+Floats are centred as they are read. Bytes are multiplied as they are, and the small result is
+centred afterwards. Doing that in one step would subtract large, nearly equal numbers. So the
+origin is first moved to a whole-numbered point among the data, which is exact in float64, and
+only the last, short move to the mean is rounded.
 """
 import numpy as np
 
@@ -14,13 +19,17 @@ from facecore._kernels.products.gram_floats import add_float_product
 from facecore._kernels.products.matmul import matmul
 from facecore._kernels.runtime.matrix import Centered
 
-# Below this size the product costs too little to be worth looking for whole numbers.
-cdef Py_ssize_t NARROWING_SIZE = 128
+from facecore._kernels.products.tuning cimport SMALLEST_TO_NARROW
 
 
 def exact_pixels(rows, Py_ssize_t product_size):
-    """`rows` as uint8 if they are that in value and the integer product pays, otherwise `rows`."""
-    if rows.dtype == np.uint8 or product_size < NARROWING_SIZE or as_bytes(rows[:1]) is None:
+    """`rows` as uint8 if they are that in value and the integer product pays, otherwise `rows`.
+
+    Without this, whole images given as float64 take 1.7 times as long (benchmarks.shortcuts).
+    """
+    if rows.dtype == np.uint8 or product_size < SMALLEST_TO_NARROW:
+        return rows
+    if as_bytes(rows[:1]) is None:
         return rows
     pixels = as_bytes(rows)
     return rows if pixels is None else pixels
@@ -40,15 +49,25 @@ cdef int add_exact_product(out, pixels, bint transposed) except -1:
 def gram_matrix(rows, mean, dtype):
     """The upper triangle of (X - mean)(X - mean)ᵀ, in float64. Floats are multiplied in `dtype`."""
     size = len(rows)
-    gram, ones = np.zeros((size, size)), np.ones(size)
+    gram = np.zeros((size, size))
     if rows.dtype != np.uint8:
         add_float_product(gram, Centered(rows, mean), dtype)
         return gram
-    shortfall = (128 - add_exact_product(gram, rows, False)) * row_sums(rows)
+    offset = add_exact_product(gram, rows, False)
+    ones = np.ones(size)
+
+    # P[i, j] = gram[i, j] + shortfall[i] is x[i] . x[j] + f(x[i]) + f(x[j]) for some function f,
+    # which cancels when the origin moves to the first row:
+    #     (x[i] - x[0]) . (x[j] - x[0]) = P[i, j] - P[0, i] - P[0, j] + P[0, 0]
+    shortfall = (128 - offset) * row_sums(rows)
     first = gram[0] + shortfall[0]
     add_outer_products(gram, [shortfall - first, ones], [ones, first[0] - first])
-    above, beside = matmul(ones[None], gram)[0], matmul(gram, ones[:, None])[:, 0]
-    means = (above + beside - gram.diagonal()) / size
+
+    # Double centring moves the origin of any Gram matrix G, with row means g, to the mean:
+    #     (x[i] - m) . (x[j] - m) = G[i, j] - g[i] - g[j] + mean(g)
+    above_diagonal = matmul(ones[None], gram)[0]
+    right_of_diagonal = matmul(gram, ones[:, None])[:, 0]
+    means = (above_diagonal + right_of_diagonal - gram.diagonal()) / size
     add_outer_products(gram, [-means, ones], [ones, means.mean() - means])
     return gram
 
@@ -58,8 +77,14 @@ def add_scatter(scatter, rows, mean, dtype):
     if rows.dtype != np.uint8:
         add_float_product(scatter, Centered(rows, mean).T, dtype)
         return
-    count, offset = len(rows), add_exact_product(scatter, rows, True)
-    origin, sums = np.rint(mean), np.rint(mean * count)
+    count = len(rows)
+    offset = add_exact_product(scatter, rows, True)
+
+    # About the whole-numbered origin o, with the column sums s and their excess e = s - n o:
+    #     (X - o)ᵀ(X - o) = (X - offset)ᵀ(X - 128) + (s - n offset)(128 - o)ᵀ + (offset - o) eᵀ
+    #     (X - m)ᵀ(X - m) = (X - o)ᵀ(X - o) - e eᵀ / n
+    origin = np.rint(mean)
+    sums = np.rint(mean * count)
     excess = sums - count * origin
     add_outer_products(
         scatter,

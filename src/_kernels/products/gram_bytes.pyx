@@ -1,14 +1,14 @@
-"""The upper triangle of X Xᵀ for bytes, exactly, by the integer tile."""
+"""The upper triangle of X (X - 128)ᵀ for bytes, exactly, by the integer tile of simd/tile.h.
+
+Processors multiply an unsigned byte by a signed one, which is why one side has 128 taken off.
+gram.pyx corrects for that as it centres the result.
+"""
 from libc.stdint cimport int8_t, int32_t, uint8_t
 from libc.string cimport memset
 
-from facecore._kernels.products.gram_schedule cimport (
-    STRIP_LANES,
-    STRIP_STEPS,
-    SymmetricProduct,
-    add_tile,
-)
+from facecore._kernels.products.gram_schedule cimport STRIP_LANES, SymmetricProduct, add_tile
 from facecore._kernels.products.tile_product cimport group_bytes
+from facecore._kernels.products.tuning cimport BYTE_SLAB_STEPS, BYTE_TILE, STRIP_STEPS
 from facecore._kernels.runtime.dispatch cimport (
     GROUP_LANES,
     STEP_BYTES,
@@ -79,4 +79,4 @@ def add_byte_product(out, rows):
     job.source, job.loops = view(rows), active_loops()
     if job.source.type != UINT8 or not job.loops.values_per_word:
         raise TypeError("Expected uint8, and an instruction set that multiplies it.")
-    job.accumulate(out, 288, 2048 * job.loops.values_per_word, False)
+    job.accumulate(out, BYTE_TILE, BYTE_SLAB_STEPS * job.loops.values_per_word)

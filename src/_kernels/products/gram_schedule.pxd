@@ -4,13 +4,12 @@ from facecore._kernels.runtime.matrix cimport Matrix, Scratch, stored_row
 from facecore._kernels.runtime.pool cimport Job
 
 cdef enum:
-    STRIP_LANES = 48
-    STRIP_STEPS = 512
+    STRIP_LANES = 48  # three groups, the widest register tile
 
 cdef enum Phase:
     PACK
     MULTIPLY
-    BOTH
+    SUM_APART
     MERGE
 
 ctypedef fused partial:
@@ -22,6 +21,7 @@ ctypedef fused partial:
 cdef class SymmetricProduct(Job):
     cdef Matrix source, slab, out
     cdef Py_ssize_t tile_size, tiles, slab_depth, part_depth, parts
+    cdef bint uses_blas
     cdef Phase phase
     cdef Scratch panels, tile_sums, private
 
@@ -35,8 +35,10 @@ cdef class SymmetricProduct(Job):
                             int worker) noexcept nogil
     cdef void sum_part(self, Py_ssize_t index, int worker) noexcept nogil
     cdef void merge_rows(self, Py_ssize_t first) noexcept nogil
-    cdef int accumulate(self, out, Py_ssize_t largest_tile, Py_ssize_t deepest,
-                        bint uses_blas) except -1
+    cdef int cut_into_tiles(self, Py_ssize_t largest, int workers) except -1
+    cdef int share_depth(self, Py_ssize_t deepest, int workers) except -1
+    cdef int share_tiles(self, Py_ssize_t deepest, int workers) except -1
+    cdef int accumulate(self, out, Py_ssize_t largest_tile, Py_ssize_t deepest) except -1
 
 
 cdef inline void add_tile(

@@ -1,8 +1,13 @@
-"""Products of centred data with float axes.
+"""Products of centred data with float axes: (X - m) Vᵀ, and W (X - m) for the Gram trick.
 
-Bytes are not converted. Instead each axis is written in 24-bit fixed point, as three signed bytes
-a value, and the three exact integer products are recombined. That is as precise as float32,
-needs three quarters of the memory and the arithmetic, and does not depend on the batch.
+Bytes are not converted. Instead each axis v is written in 24-bit fixed point, as three signed bytes
+a value, and the three exact integer products are recombined:
+
+    v = scale (low + 256 middle + 65536 high)
+    (x - m) . v = scale (x . low + 256 x . middle + 65536 x . high) - m . v
+
+That is as precise as float32, needs three quarters of its memory and arithmetic, and does not
+depend on the batch.
 """
 import numpy as np
 
@@ -12,6 +17,13 @@ from facecore._kernels.runtime.matrix import Centered
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
+from facecore._kernels.products.tuning cimport (
+    FEW_AXES,
+    PIXEL_PANEL_BYTES,
+    PROJECTED_AXES,
+    PROJECTED_ROWS,
+    SHORTEST_FOR_INTEGERS,
+)
 from facecore._kernels.runtime.dispatch cimport (
     FLOAT64,
     GROUP_LANES,
@@ -37,13 +49,8 @@ from facecore._kernels.runtime.pool cimport Job, ceil_div, even_block, round_up,
 cdef enum:
     DIGITS = 3
     LARGEST_VALUE = 8_300_000  # under 127 * (2^16 + 2^8 + 1)
-    RUN = 256
-    TILE_ROWS = 256
-    TILE_AXES = 160
-    PANEL_BYTES = 1 << 19
+    RUN = 256  # values encoded at a time
     SAFE_DEPTH = 1 << 16  # for 32-bit sums
-    FEW_AXES = 32  # with more, centring is a small part of the work
-    SHORTEST_DEPTH = 128  # below this, recombining costs more than converting
 
 
 cdef class FixedPointAxes(Job):
@@ -66,11 +73,12 @@ cdef class FixedPointAxes(Job):
     cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
         cdef Py_ssize_t first = task * GROUP_LANES, axis, run
         cdef Py_ssize_t last = min(first + GROUP_LANES, self.axes.rows)
+        cdef double peak
         memset(slot(self.digits, DIGITS * task), 0, DIGITS * self.digits.size)
         for axis in range(first, last):
-            self.scales[axis] = max(1e-300, active_loops().peak(
-                stored_row(self.axes, axis), self.axes.type, self.axes.columns
-            )) / LARGEST_VALUE
+            peak = active_loops().peak(stored_row(self.axes, axis), self.axes.type,
+                                       self.axes.columns)
+            self.scales[axis] = max(1e-300, peak) / LARGEST_VALUE
         for run in range(ceil_div(self.axes.columns, RUN)):
             for axis in range(first, last):
                 self.encode(axis, run * RUN)
@@ -121,18 +129,22 @@ cdef class ByteProjection(Job):
         cdef Py_ssize_t axes = self.axes.axes.rows
         cdef int workers = workers_for(0.75 * max(rows, 8) * max(axes, 4) * depth)
         self.loops, self.out = active_loops(), view(out)
-        self.tile_rows = ceil_div(rows, round_up(ceil_div(rows, TILE_ROWS), workers))
-        self.tile_rows = min(rows, max(GROUP_LANES, round_up(self.tile_rows, 8)))
-        cdef Py_ssize_t row_tiles = ceil_div(rows, self.tile_rows)
-        self.tile_axes = even_block(
-            axes, min(TILE_AXES, ceil_div(axes, ceil_div(workers, row_tiles))), GROUP_LANES
-        )
+        cdef Py_ssize_t row_tiles = round_up(ceil_div(rows, PROJECTED_ROWS), workers)
+        self.tile_rows = min(rows, max(GROUP_LANES, round_up(ceil_div(rows, row_tiles), 8)))
+        row_tiles = ceil_div(rows, self.tile_rows)
+        # With fewer tiles of rows than threads, the axes are shared out too.
+        cdef Py_ssize_t axes_each = ceil_div(axes, ceil_div(workers, row_tiles))
+        self.tile_axes = even_block(axes, min(PROJECTED_AXES, axes_each), GROUP_LANES)
         self.axis_tiles = ceil_div(axes, self.tile_axes)
-        self.panel_depth = 512
-        while 2 * self.panel_depth * self.tile_rows <= PANEL_BYTES and self.panel_depth < depth:
+        self.panel_depth = 512  # a power of two, so that it divides SAFE_DEPTH
+        while self.panel_depth < depth and (
+            2 * self.panel_depth * self.tile_rows <= PIXEL_PANEL_BYTES
+        ):
             self.panel_depth *= 2
-        self.panels = Scratch(workers, round_up(self.tile_rows, GROUP_LANES if
-                              self.pixels.transposed else 1) * (self.panel_depth + STEP_BYTES))
+        cdef Py_ssize_t lanes = self.tile_rows
+        if self.pixels.transposed:
+            lanes = round_up(lanes, GROUP_LANES)
+        self.panels = Scratch(workers, lanes * (self.panel_depth + STEP_BYTES))
         self.sums = Scratch(workers, 4 * self.tile_rows * DIGITS * self.tile_axes)
         self.totals = Scratch(workers, 8 * self.tile_rows * self.tile_axes)
         return self.run(row_tiles * self.axis_tiles, workers)
@@ -210,8 +222,10 @@ cdef void add_digits(
 
 
 cdef bint prefers_integers(Matrix pixels, dtype):
-    return (pixels.type == UINT8 and dtype == np.float32 and pixels.columns >= SHORTEST_DEPTH
-            and pixels.rows > 0 and active_loops().values_per_word == 4)
+    """Three byte products beat one of floats only where a word holds four bytes."""
+    if pixels.type != UINT8 or dtype != np.float32 or active_loops().values_per_word != 4:
+        return False
+    return pixels.rows > 0 and pixels.columns >= SHORTEST_FOR_INTEGERS
 
 
 cdef bint is_near_origin(mean, double variance) except -1:
@@ -223,7 +237,8 @@ cdef class Projector:
     """`(rows - mean) @ axes.T`, which keeps the forms of the axes that its calls need.
 
     Given the rows' total `variance`, it can tell when the mean is small enough to subtract after
-    the product, which saves copying float rows.
+    the product, which saves copying float rows: without that, "few axes" in benchmarks.shortcuts
+    takes 1.4 times as long.
     """
     cdef readonly object axes, mean
     cdef double variance

@@ -16,14 +16,9 @@ cdef inline void pack_lanes(Matrix m, char* groups, Py_ssize_t group_stride) noe
     )
 
 
-cdef inline bint prefers_tile() noexcept nogil:
-    """OpenBLAS reaches the peak of narrower vectors, but its AVX-512 dgemm only three quarters."""
-    return active_loops().vector_bytes == 64
-
-
 cdef inline bint may_use_blas(Py_ssize_t rows, Py_ssize_t columns) noexcept nogil:
     """Whether `gemm` may, for a result of this shape or a part of it."""
-    return min(rows, columns) > 1 and not prefers_tile()
+    return min(rows, columns) > 1
 
 
 cdef inline Py_ssize_t group_bytes(Py_ssize_t depth) noexcept nogil:

@@ -1,27 +1,19 @@
-"""One task's float product: by the register tile for few rows and on AVX-512, otherwise by BLAS."""
+"""One thread's float product: by BLAS, unless it is too thin to repay BLAS's packing.
+
+BLAS copies both operands into its own layout before it multiplies. With a few rows on the left,
+that copy of the right side is most of the work, so simd/float_tile.h reads it where it lies.
+"""
 from libc.stdint cimport int8_t, uint8_t
 
+from facecore._kernels.products.tuning cimport FEW_VECTORS, PACKED_DEPTH, THIN_SIDE
 from facecore._kernels.runtime.blas cimport blas
 from facecore._kernels.runtime.dispatch cimport FETCHED_STEPS, Left, Target, active_loops
 from facecore._kernels.runtime.matrix cimport block, stored_row, transpose
-from facecore._kernels.runtime.pool cimport even_block
-
-
-cdef extern from * nogil:
-    """
-    enum { PANEL_BYTES = 300 * 1024 };
-    static _Thread_local char panel_memory[PANEL_BYTES + 64];
-    """
-    enum:
-        PANEL_BYTES
-    char* panel_memory
+from facecore._kernels.runtime.pool cimport ceil_div, even_block
 
 
 cdef enum:
-    DEEPEST = 384
-    STRIP_BYTES = 3 * STEP_BYTES
-    FEW_VECTORS = 4
-    FEW_ROWS = 32  # which do not repay packing the right side
+    STRIP_BYTES = 3 * STEP_BYTES  # the widest register tile
 
 
 cdef void gemm(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept nogil:
@@ -29,7 +21,8 @@ cdef void gemm(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept n
 
     The depth must not be 0.
     """
-    cdef Py_ssize_t lanes = STEP_BYTES // item_size(c.type), whole = b.columns // lanes * lanes
+    cdef Py_ssize_t lanes = STEP_BYTES // item_size(c.type)
+    cdef Py_ssize_t whole = b.columns // lanes * lanes  # the columns that fill their groups
     cdef Py_ssize_t row
     if a.rows <= FEW_VECTORS and is_contiguous_row(a) and b.transposed:
         for row in range(a.rows):
@@ -37,7 +30,7 @@ cdef void gemm(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept n
                             stored_row(c, row), 1)
     elif b.columns == 1 and is_contiguous_row(transpose(b)) and not a.transposed:
         multiply_vector(alpha, a, b, keep, c.data, c.stride)
-    elif a.rows <= FEW_ROWS and not b.transposed and whole:
+    elif a.rows <= THIN_SIDE and not b.transposed and whole:
         multiply_in_place(alpha, a, block(b, 0, b.rows, 0, whole), keep,
                           block(c, 0, c.rows, 0, whole))
         pack_and_multiply(alpha, a, block(b, 0, b.rows, whole, lanes), keep,
@@ -77,20 +70,18 @@ cdef void multiply_in_place(double alpha, Matrix a, Matrix b, bint keep, Matrix 
 
 
 cdef void pack_and_multiply(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept nogil:
-    cdef char* panel = panel_memory + (-<size_t>panel_memory & 63)
-    cdef Py_ssize_t depth = even_block(b.rows, DEEPEST, 1), column = 0, start
-    cdef Py_ssize_t strip = STRIP_BYTES // item_size(c.type)
-    cdef Py_ssize_t width = even_block(
-        b.columns, PANEL_BYTES // (3 * group_bytes(depth)) * strip, strip
-    )
-    while column < b.columns:
-        start = 0
-        while start < b.rows:
-            multiply_packed(alpha, block(a, 0, a.rows, start, depth),
-                            pack_right(block(b, start, depth, column, width), panel),
-                            keep or start > 0, block(c, 0, c.rows, column, width))
-            start += depth
-        column += width
+    """For the odd columns and single vectors that are left: one group of columns at a time."""
+    cdef char[(PACKED_DEPTH + 1) * STEP_BYTES] memory
+    cdef char* panel = memory + (-<size_t>&memory[0] & 63)
+    cdef Py_ssize_t lanes = STEP_BYTES // item_size(c.type)
+    cdef Py_ssize_t depth = even_block(b.rows, PACKED_DEPTH, 1)
+    cdef Py_ssize_t group, part
+    cdef Right packed
+    for group in range(ceil_div(b.columns, lanes)):
+        for part in range(ceil_div(b.rows, depth)):
+            packed = pack_right(block(b, part * depth, depth, group * lanes, lanes), panel)
+            multiply_packed(alpha, block(a, 0, a.rows, part * depth, depth), packed,
+                            keep or part > 0, block(c, 0, c.rows, group * lanes, lanes))
 
 
 cdef Right pack_right(Matrix b, char* memory) noexcept nogil:

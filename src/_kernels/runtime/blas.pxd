@@ -15,9 +15,12 @@ cdef struct Routines:
     # dlarfg: leaves the reflected x[0], then the Householder vector after its leading 1.
     double (*reflector)(double* x, int size) noexcept nogil
     # dstedc, and its error code.
-    int (*divide_and_conquer)(int size, double* diagonal, double* beside, double* vectors,
+    int (*divide_and_conquer)(int size, double* diagonal, double* off_diagonal, double* vectors,
                               double* work, int work_size, int* indices,
                               int index_size) noexcept nogil
+    # dpstrf on the upper triangle, and the rank. The pivots count from 1; `work` is 2 `size` long.
+    int (*pivoted_cholesky)(int size, double* matrix, double floor, int* pivots,
+                            double* work) noexcept nogil
 
 
 cdef int load_blas() except -1

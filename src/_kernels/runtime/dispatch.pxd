@@ -79,7 +79,7 @@ cdef extern from "simd/loops.h" nogil:
 
     ctypedef struct Tridiagonal:
         const double* diagonal
-        const double* beside
+        const double* off_diagonal
         const double* squares
         ptrdiff_t size
 
@@ -90,7 +90,7 @@ cdef extern from "simd/loops.h" nogil:
 
     ctypedef struct Loops:
         const char* name
-        int vector_bytes, values_per_word, probe_range
+        int values_per_word, probe_range
         void (*pack)(const uint8_t*, ptrdiff_t, ptrdiff_t, ptrdiff_t, ptrdiff_t, uint8_t*,
                      int8_t*, ptrdiff_t) nogil
         void (*multiply)(const Left*, const Right*, ptrdiff_t, int32_t*, ptrdiff_t) nogil

@@ -27,6 +27,7 @@ cdef class Scratch:
 
 
 cdef inline char* slot(Scratch scratch, Py_ssize_t index) noexcept nogil:
+    """One block of the scratch memory; usually `index` is the worker that may write to it."""
     return scratch.start + index * scratch.size
 
 

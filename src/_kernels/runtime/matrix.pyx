@@ -7,6 +7,8 @@ from libc.limits cimport INT_MAX
 
 from facecore._kernels.runtime.dispatch cimport FLOAT64
 
+# Freed pages go back to the system, and touching new ones made the row pca-orl take 1.5 times as
+# long in a new process. So some scratch memory is kept between calls.
 cdef enum:
     SMALLEST_SPARE = 1 << 17
     SPARE_BYTES = 1 << 24
@@ -94,15 +96,15 @@ cdef class Scratch:
 
 cdef allocate(Py_ssize_t size):
     cdef Py_ssize_t index
-    for index in range(len(spares) - 1 if size >= SMALLEST_SPARE else -1, -1, -1):
-        if size <= len(spares[index]) <= 2 * size:
-            return spares.pop(index)
+    if size >= SMALLEST_SPARE:
+        for index in reversed(range(len(spares))):
+            if size <= len(spares[index]) <= 2 * size:
+                return spares.pop(index)
     # NumPy asks for huge pages, which halves the cost of first touching a large block.
     return np.empty(size, np.uint8)
 
 
 cdef keep_spare(allocation):
-    """Pages that go back to the system cost a short call more to touch again than its work."""
     if SMALLEST_SPARE <= len(allocation) <= SPARE_BYTES // 2:
         spares.append(allocation)
         while sum([len(spare) for spare in spares]) > SPARE_BYTES:

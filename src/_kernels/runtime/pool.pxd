@@ -1,10 +1,10 @@
 cdef class Job:
     cdef Py_ssize_t tasks
-    cdef Py_ssize_t next_task
+    cdef Py_ssize_t next_task  # claimed by an atomic increment
     cdef Py_ssize_t cancelled
     cdef int workers
-    cdef double next_poll
-    cdef object error
+    cdef double next_poll  # when the caller next looks for Ctrl-C
+    cdef object error  # for `end` to raise
 
     cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil
     cdef int run(self, Py_ssize_t tasks, int workers, bint uses_blas=*) except -1

@@ -54,7 +54,7 @@ cdef struct Pool:
     void* job
     int started
     Py_ssize_t asleep[MAX_THREADS]
-    PyThread_type_lock alarms[MAX_THREADS]
+    PyThread_type_lock alarms[MAX_THREADS]  # a worker sleeps on its lock, and a release wakes it
 
 cdef Pool pool
 cdef int thread_count = 1
@@ -91,7 +91,9 @@ cdef class Job:
         return 0
 
     cdef void share_out(self, Py_ssize_t tasks, int workers) noexcept nogil:
-        self.tasks, self.next_task, self.workers = tasks, 0, min(workers, tasks, pool.started)
+        self.tasks = tasks
+        self.next_task = 0
+        self.workers = min(workers, tasks, pool.started)
         if self.workers > 1 and not exchange(&pool.taken, 1):
             share(self)
             exchange(&pool.taken, 0)
@@ -119,6 +121,7 @@ cdef class Job:
         return load(&self.cancelled)
 
     cdef void drain(self, int worker) noexcept nogil:
+        """Claim and do tasks until none is left."""
         cdef Py_ssize_t task
         while not self.should_stop(worker):
             task = fetch_add(&self.next_task, 1)
@@ -142,6 +145,7 @@ cdef int check_interrupt() except -1:
 
 
 cdef void share(Job job) noexcept nogil:
+    """The caller's side: offer the job, work on it too, then wait for those who joined."""
     cdef int worker
     pool.job = <void*>job
     exchange(&pool.is_open, 1)
@@ -159,6 +163,7 @@ cdef void share(Job job) noexcept nogil:
 
 
 cdef void serve(int worker) noexcept nogil:
+    """A worker's side: join the open job, spin a while for the next one, then sleep."""
     cdef Py_ssize_t seen
     cdef double patience = 0
     cdef bint is_limited = False

@@ -1,6 +1,6 @@
 """The only cimports from SciPy. BLAS is column-major, so it sees our matrices transposed."""
 from scipy.linalg.cython_blas cimport daxpy, ddot, dgemm, dgemv, dsyrk, sgemm, sgemv, ssyrk
-from scipy.linalg.cython_lapack cimport dlarfg, dstedc
+from scipy.linalg.cython_lapack cimport dlarfg, dpstrf, dstedc
 
 from facecore._kernels.runtime.blas cimport Routines
 from facecore._kernels.runtime.dispatch cimport FLOAT32
@@ -63,14 +63,23 @@ cdef double reflector(double* x, int size) noexcept nogil:
     return factor
 
 
-cdef int divide_and_conquer(int size, double* diagonal, double* beside, double* vectors,
+cdef int divide_and_conquer(int size, double* diagonal, double* off_diagonal, double* vectors,
                             double* work, int work_size, int* indices,
                             int index_size) noexcept nogil:
     cdef int info
-    dstedc("I", &size, diagonal, beside, vectors, &size, work, &work_size, indices, &index_size,
-           &info)
+    dstedc("I", &size, diagonal, off_diagonal, vectors, &size, work, &work_size, indices,
+           &index_size, &info)
     return info
 
 
-cdef Routines routines = Routines(dot, axpy, gemm, gemv, syrk, reflector, divide_and_conquer)
+cdef int pivoted_cholesky(int size, double* matrix, double floor, int* pivots,
+                          double* work) noexcept nogil:
+    cdef int rank = 0, info  # which only repeats whether the rank is full
+    dpstrf("L", &size, matrix, &size, pivots, &rank, &floor, work, &info)
+    return rank
+
+
+cdef Routines routines = Routines(
+    dot, axpy, gemm, gemv, syrk, reflector, divide_and_conquer, pivoted_cholesky
+)
 ADDRESS = <size_t>&routines

@@ -1,4 +1,5 @@
-/* The register tile for floats, and its packing. Included for Real = float and double. */
+/* The register tile for thin float products, and its packing. Included for Real = float and double.
+ * Larger products go to BLAS. */
 
 INLINE void NAMED(tile)(int rows, int groups, const uint8_t *values, const Left left,
                         const int8_t *lanes, const Right right, ptrdiff_t steps, Real *out,

@@ -55,7 +55,6 @@ static void multiply_vector(ElementType type, const void *values, ptrdiff_t stri
 
 const Loops TABLE(LEVEL) = {
     .name = NAME(LEVEL),
-    .vector_bytes = VECTOR_BYTES,
     .values_per_word = VALUES_PER_WORD,
     .probe_range = PROBE_RANGE,
     .pack = pack,

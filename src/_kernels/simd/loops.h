@@ -41,7 +41,7 @@ typedef struct {
  *     p.floor + t.floor - 2 * (p.step * t.step * (s - offset * t.code_sum) + p.slack * t.slack),
  * where `offset` is what was added to the probe's codes to make them unsigned.
  * A template group stores its terms after its last step. A probe's `room` is the largest distance
- * still of interest, less its floor. */
+ * still of interest, less its floor. neighbors/int8_bounds.pyx derives the bound. */
 typedef struct {
     int32_t code_sum[GROUP_LANES];
     float step[GROUP_LANES], slack[GROUP_LANES], floor[GROUP_LANES];
@@ -54,16 +54,17 @@ typedef struct { float step, squared_norm, squared_error, sum; } Quantised;
 typedef struct { float sum, error, excess; } Clipped;
 typedef struct { KernelType type; double gamma, coef0; int degree; } KernelFunction;
 
-/* The dual problem of one class pair. Arrays are padded to SMO_PADDING with low = high = 0. */
+/* The dual problem of one class pair, as svm/smo.pyx states it; `diagonal` is the kernel matrix's.
+ * Arrays are padded to SMO_PADDING with low = high = 0. */
 typedef struct {
     double *weight, *gradient, *low, *high, *diagonal;
     ptrdiff_t size;
 } Dual;
 
-/* Of norm at most 1. beside[i] is left of diagonal[i], and 0 at both ends; squares[i] is its
+/* Of norm at most 1. off_diagonal[i] is left of diagonal[i], and 0 at both ends; squares[i] is its
  * square, positive between the ends. */
 typedef struct {
-    const double *diagonal, *beside, *squares;
+    const double *diagonal, *off_diagonal, *squares;
     ptrdiff_t size;
 } Tridiagonal;
 
@@ -76,7 +77,6 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    int vector_bytes;
     /* Pixels in a word of `multiply`: 4 bytes, 2 shorts, or 0 where BLAS does better. */
     int values_per_word;
     /* Probe codes of `screen` lie within +-probe_range and are stored plus probe_range + 1. */
@@ -127,7 +127,8 @@ typedef struct {
     /* The largest magnitude among floats, or NaN if there is one. */
     double (*peak)(const void *source, ElementType type, ptrdiff_t size);
 
-    /* As `pack` and `multiply`, for floats. A step of a group is 16 float32 or 8 float64. */
+    /* As `pack` and `multiply`, for floats: only for products too thin for BLAS. A step of a group
+     * is 16 float32 or 8 float64. */
     void (*pack_floats)(ElementType type, const void *source, ptrdiff_t lane_stride,
                         ptrdiff_t depth_stride, ptrdiff_t lanes, ptrdiff_t depth, char *out,
                         ptrdiff_t group_stride);

@@ -1,4 +1,4 @@
-/* The inner loops of the dense eigensolver. */
+/* The inner loops of the dense eigensolver: eigen/householder.pyx and eigen/tridiagonal.pyx. */
 
 static void multiply_strip(const double *matrix, ptrdiff_t stride, ptrdiff_t size, ptrdiff_t strip,
                            const double *u, double *y) {
@@ -74,11 +74,11 @@ static void twisted_vectors(const Tridiagonal *t, const double values[EIGEN_PADD
         }
         Doubles entry = {0};
         for (ptrdiff_t i = size - 1; i >= 0; i--) {
-            entry = flushed(-t->beside[i + 1] / down[i] * entry);
+            entry = flushed(-t->off_diagonal[i + 1] / down[i] * entry);
             down[i] = entry = choose((Longs)(twist == (double)i), splat(1), entry);
         }
         for (ptrdiff_t i = 0; i < size; i++) {
-            entry = flushed(-t->beside[i] / up[i] * entry);
+            entry = flushed(-t->off_diagonal[i] / up[i] * entry);
             entry = choose((Longs)(twist < (double)i), entry, down[i]);
             UNROLL for (int lane = 0; lane < DOUBLE_LANES; lane++)
                 out[(first + lane) * size + i] = entry[lane];

@@ -67,6 +67,7 @@ INLINE ptrdiff_t best_tag(Doubles tagged) {
     return isfinite(best) ? (bits < 0 ? ~bits : bits) & (SMO_MAX_SIZE - 1) : -1;
 }
 
+/* The first of SMO's pair: i = argmax of g[i], among the weights that can rise. */
 static ptrdiff_t step_and_pick_rising(const Dual *problem, const double *first,
                                       const double *second, double step) {
     const Dual dual = *problem;
@@ -82,6 +83,8 @@ static ptrdiff_t step_and_pick_rising(const Dual *problem, const double *first,
     return best_tag(best);
 }
 
+/* The second: j = argmax of (g[i] - g[j])^2 / (K[i][i] + K[j][j] - 2 K[i][j]), among the weights
+ * that can fall and have a smaller gradient. */
 static ptrdiff_t pick_falling(const Dual *problem, ptrdiff_t rising, const double *row,
                               double flat, double *lowest) {
     const Dual dual = *problem;

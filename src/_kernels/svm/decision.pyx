@@ -1,8 +1,12 @@
-"""One-vs-one decisions by GEMM.
+"""One-vs-one decisions by matrix products.
 
-The decision between classes i < j sums, over the support vectors of each, its kernel value times
-its coefficient against the other class. For a chunk of probes that is one small product a class,
-done for one band of opponents at a time so that memory does not grow with the pairs.
+The machine for the classes i < j votes for i where this is positive, and otherwise for j:
+
+    f(x) = the sum of w[s] K(s, x) over the support vectors s of both classes, plus an intercept.
+
+A support vector has a weight against each other class, so its kernel values serve all its pairs.
+For a chunk of probes, a class's part of every f is then one small product. That is done for one
+band of opponents at a time, so that memory does not grow with the pairs.
 """
 import numpy as np
 
@@ -26,13 +30,15 @@ from facecore._kernels.runtime.dispatch cimport (
 )
 from facecore._kernels.runtime.matrix cimport Matrix, Scratch, block, dense, slot, view
 from facecore._kernels.runtime.pool cimport Job, ceil_div, even_block, workers_for
-from facecore._kernels.svm.kernel_matrix cimport Kernel, Samples, SampleSet, kernel_block, subset
-
-cdef enum:
-    BAND = 16
-    TILE = 504
-    LARGEST_CHUNK = 96
-    CHUNK_BYTES = 1 << 23  # of kernel values
+from facecore._kernels.svm.kernel_matrix cimport (
+    Kernel,
+    Samples,
+    SampleSet,
+    kernel_block,
+    pair_index,
+    subset,
+)
+from facecore._kernels.svm.tuning cimport CHUNK_BYTES, CLASS_BAND, LARGEST_CHUNK, SUPPORT_TILE
 
 
 cdef class Decisions(Job):
@@ -50,20 +56,21 @@ cdef class Decisions(Job):
         cdef Py_ssize_t first = task * self.chunk, tile, other, upper, lower, probe, label
         cdef Samples probes = subset(self.probes, first, self.chunk)
         cdef Py_ssize_t count = probes.count
+        # The parts of f from the first classes of the pairs, and from the second.
         cdef double* forward = <double*>slot(self.sums, worker)
-        cdef double* backward = forward + BAND * BAND * count
+        cdef double* backward = forward + CLASS_BAND * CLASS_BAND * count
         cdef double* tallies = <double*>slot(self.tallies, worker)
         cdef Right values = self.packed_kernel(probes, worker)
         memset(tallies, 0, 2 * 8 * self.classes * count)
-        for tile in range(ceil_div(self.classes, BAND)):
-            for other in range(tile, ceil_div(self.classes, BAND)):
-                upper, lower = tile * BAND, other * BAND
+        for tile in range(ceil_div(self.classes, CLASS_BAND)):
+            for other in range(tile, ceil_div(self.classes, CLASS_BAND)):
+                upper, lower = tile * CLASS_BAND, other * CLASS_BAND
                 self.sum_band(values, upper, lower, count, forward)
                 if upper != lower:
                     self.sum_band(values, lower, upper, count, backward)
                 self.decide(upper, lower, forward, backward if upper != lower else forward,
                             first, count, tallies)
-            if self.classes > BAND and self.should_stop(worker):
+            if self.classes > CLASS_BAND and self.should_stop(worker):
                 return
         if not self.by_pair:
             for probe in range(count):
@@ -84,25 +91,25 @@ cdef class Decisions(Job):
             kernel_block(&self.function, probes, self.support,
                          dense(packed, FLOAT64, 1, self.support.count))
             return Right(<int8_t*>packed, 1, 0, 8)
-        for tile in range(ceil_div(self.support.count, TILE)):
-            support = subset(self.support, tile * TILE, TILE)
+        for tile in range(ceil_div(self.support.count, SUPPORT_TILE)):
+            support = subset(self.support, tile * SUPPORT_TILE, SUPPORT_TILE)
             values = dense(slot(self.tiles, worker), FLOAT64, probes.count, support.count)
             kernel_block(&self.function, probes, support, values)
-            pack_lanes(values, packed + tile * TILE * STEP_BYTES, stride)
+            pack_lanes(values, packed + tile * SUPPORT_TILE * STEP_BYTES, stride)
         return Right(<int8_t*>packed, groups_for(probes.count, 8), stride, STEP_BYTES)
 
     cdef void sum_band(self, Right values, Py_ssize_t band, Py_ssize_t opponents, Py_ssize_t count,
                        double* sums) noexcept nogil:
         """sums[class in band][opponent][probe]. A class has no coefficients against itself."""
-        cdef Py_ssize_t rows = min(BAND, self.classes - opponents) - (band == opponents)
+        cdef Py_ssize_t rows = min(CLASS_BAND, self.classes - opponents) - (band == opponents)
         cdef Py_ssize_t label, start, size
         cdef Right own = values
         cdef Matrix weights, out
-        for label in range(band, min(band + BAND, self.classes)):
+        for label in range(band, min(band + CLASS_BAND, self.classes)):
             start, size = self.starts[label], self.starts[label + 1] - self.starts[label]
             own.words = values.words + start * values.step_stride
             weights = block(self.coefficients, opponents - (band < opponents), rows, start, size)
-            out = dense(sums + (label - band) * BAND * count, FLOAT64, rows, count)
+            out = dense(sums + (label - band) * CLASS_BAND * count, FLOAT64, rows, count)
             if count == 1 and size:
                 gemm(1, weights, dense(own.words, FLOAT64, size, 1), False, out)
             else:
@@ -114,11 +121,11 @@ cdef class Decisions(Job):
         cdef Py_ssize_t i, j, pair, probe
         cdef const double* own
         cdef const double* other
-        for i in range(upper, min(upper + BAND, self.classes)):
-            for j in range(max(lower, i + 1), min(lower + BAND, self.classes)):
-                pair = i * (2 * self.classes - i - 1) // 2 + j - i - 1
-                own = forward + ((i - upper) * BAND + j - lower - (upper == lower)) * count
-                other = backward + ((j - lower) * BAND + i - upper) * count
+        for i in range(upper, min(upper + CLASS_BAND, self.classes)):
+            for j in range(max(lower, i + 1), min(lower + CLASS_BAND, self.classes)):
+                pair = pair_index(i, j, self.classes)
+                own = forward + ((i - upper) * CLASS_BAND + j - lower - (upper == lower)) * count
+                other = backward + ((j - lower) * CLASS_BAND + i - upper) * count
                 if self.by_pair:
                     for probe in range(count):
                         self.pair_values[first + probe, pair] = (
@@ -144,9 +151,9 @@ def decide(Kernel kernel, SampleSet probes, SampleSet support, starts, coefficie
     cdef int workers = workers_for(operations)
     cdef Py_ssize_t largest = min(LARGEST_CHUNK, max(8, CHUNK_BYTES // (8 * vectors + 1)))
     job.chunk = even_block(count, min(largest, ceil_div(count, workers)), 8 if count > 32 else 1)
-    job.tiles = Scratch(workers, 8 * job.chunk * min(TILE, vectors))
+    job.tiles = Scratch(workers, 8 * job.chunk * min(SUPPORT_TILE, vectors))
     job.kernel_values = Scratch(workers, groups_for(job.chunk, 8) * group_bytes(vectors))
-    job.sums = Scratch(workers, 2 * 8 * BAND * BAND * job.chunk)
+    job.sums = Scratch(workers, 2 * 8 * CLASS_BAND * CLASS_BAND * job.chunk)
     job.tallies = Scratch(workers, 2 * 8 * classes * job.chunk)
     if by_pair:
         job.pair_values = result = np.empty((count, len(intercepts)))

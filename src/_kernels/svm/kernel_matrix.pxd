@@ -24,6 +24,11 @@ cdef class Kernel:
     cdef KernelFunction function
 
 
+cdef inline Py_ssize_t pair_index(Py_ssize_t i, Py_ssize_t j, Py_ssize_t classes) noexcept nogil:
+    """The place of the classes i < j in the order (0, 1), (0, 2), ..., (1, 2), ..."""
+    return i * (2 * classes - i - 1) // 2 + j - i - 1
+
+
 cdef inline Samples subset(Samples samples, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
     samples.count = min(count, samples.count - first)
     if samples.indices:

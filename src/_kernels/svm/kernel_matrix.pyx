@@ -1,4 +1,10 @@
-"""Blocks of an SVM's kernel matrix: one GEMM, then one vectorised pass."""
+"""Blocks of a kernel matrix: one matrix product, then one vectorised pass.
+
+Every kernel is a function of dot products, since |x - z|² = x.x + z.z - 2 x.z:
+
+    linear   x.z                           rbf      exp(-gamma |x - z|²)
+    poly     (gamma x.z + coef0)^degree    sigmoid  tanh(gamma x.z + coef0)
+"""
 import numpy as np
 
 from facecore._kernels.passes.triangle import mirror
@@ -10,11 +16,9 @@ from facecore._kernels.runtime.blas cimport blas
 from facecore._kernels.runtime.dispatch cimport FLOAT32, FLOAT64, LINEAR, POLY, RBF, SIGMOID
 from facecore._kernels.runtime.matrix cimport Scratch, dense, slot, view
 from facecore._kernels.runtime.pool cimport Job, ceil_div, even_block, workers_for
+from facecore._kernels.svm.tuning cimport FUNCTION_COST, KERNEL_TILE
 
 KERNELS = {"linear": LINEAR, "poly": POLY, "rbf": RBF, "sigmoid": SIGMOID, "precomputed": LINEAR}
-
-cdef enum:
-    TILE = 256
 
 
 cdef class SampleSet:
@@ -54,7 +58,8 @@ cdef class SampleSet:
     @property
     def cost(self):
         """Of one kernel value, in float32 multiply-adds."""
-        return 2.0 * self.samples.rows.columns + 32 if self.indices is None else 32.0
+        features = self.samples.rows.columns if self.indices is None else 0
+        return 2.0 * features + <int>FUNCTION_COST
 
 
 cdef class Kernel:
@@ -78,13 +83,13 @@ cdef class Kernel:
 
     def matrix(self, SampleSet samples):
         """The symmetric matrix of kernel values, its rows zero-padded to a multiple of 8."""
-        cdef Square job = Square()
+        cdef KernelMatrix job = KernelMatrix()
         cdef Py_ssize_t size = len(samples)
         cdef int workers = workers_for(samples.cost * size * size / 2)
         out = np.empty((size, ceil_div(size, 8) * 8))
         out[:, size:] = 0
         job.function, job.samples, job.out = self.function, samples.samples, view(out)
-        job.tile = even_block(size, min(TILE, ceil_div(size, min(workers, 4))), 8)
+        job.tile = even_block(size, min(KERNEL_TILE, ceil_div(size, min(workers, 4))), 8)
         job.tiles = ceil_div(size, job.tile)
         job.run(job.tiles * job.tiles, workers, True)
         mirror(out[:, :size])
@@ -95,6 +100,7 @@ cdef class Kernel:
         if self.function.type != RBF or samples.indices is not None:
             return np.inf
         largest = samples.norms.max()
+        # exp(-gamma d²) is off by float32's rounding of itself, and of the norms that make up d².
         return 1e-7 * (1 + self.function.gamma * largest) if 1e-20 < largest < 1e20 else np.inf
 
     def weighted_sum(self, SampleSet sources, const double[::1] weights, SampleSet targets,
@@ -106,16 +112,17 @@ cdef class Kernel:
         cdef WeightedSum job = WeightedSum()
         cdef int workers = workers_for(sources.cost * len(sources) * len(targets))
         job.function, job.sources, job.targets = self.function, sources.samples, targets.samples
-        job.tile = even_block(len(targets), min(TILE, ceil_div(len(targets), workers)), 16)
+        job.tile = even_block(len(targets), min(KERNEL_TILE, ceil_div(len(targets), workers)), 16)
         if rough and self.function.type == RBF and sources.indices is None:
             job.rough_sources, job.rough_targets = sources.in_float32(), targets.in_float32()
-        job.weights, job.tiles = weights, Scratch(workers, 8 * TILE * job.tile)
+        job.weights = weights
+        job.tiles = Scratch(workers, 8 * KERNEL_TILE * job.tile)
         job.out = out = np.zeros(len(targets))
         job.run(ceil_div(len(targets), job.tile), workers, True)
         return out
 
 
-cdef class Square(Job):
+cdef class KernelMatrix(Job):
     cdef KernelFunction function
     cdef Samples samples
     cdef Matrix out
@@ -144,7 +151,7 @@ cdef class WeightedSum(Job):
         cdef Py_ssize_t first = 0
         cdef Matrix values
         while first < self.sources.count and not self.should_stop(worker):
-            sources = subset(self.sources, first, TILE)
+            sources = subset(self.sources, first, KERNEL_TILE)
             if self.rough_sources.data:
                 self.add_roughly(first, task * self.tile, <float*>slot(self.tiles, worker))
             else:
@@ -152,15 +159,15 @@ cdef class WeightedSum(Job):
                 kernel_block(&self.function, sources, targets, values)
                 blas().gemv(1, transpose(values), <void*>&self.weights[first], 1, 1,
                             &self.out[task * self.tile], 1)
-            first += TILE
+            first += KERNEL_TILE
 
     cdef void add_roughly(self, Py_ssize_t source, Py_ssize_t target, float* memory) noexcept nogil:
         cdef Py_ssize_t features = self.rough_sources.columns, i
-        cdef Matrix a = block(self.rough_sources, source, TILE, 0, features)
+        cdef Matrix a = block(self.rough_sources, source, KERNEL_TILE, 0, features)
         cdef Matrix b = block(self.rough_targets, target, self.tile, 0, features)
         cdef Matrix products = dense(memory, FLOAT32, a.rows, self.tile)
-        cdef float[TILE] norms
-        cdef float[TILE] sums
+        cdef float[KERNEL_TILE] norms
+        cdef float[KERNEL_TILE] sums
         for i in range(self.tile):
             norms[i], sums[i] = self.targets.norms[target + i] if i < b.rows else 0, 0
         if b.rows < self.tile:

@@ -10,7 +10,14 @@ from libc.string cimport memcpy, memset
 from facecore._kernels.runtime.dispatch cimport FLOAT64, SIGMOID, SMO_PADDING, Dual, KernelFunction
 from facecore._kernels.runtime.matrix cimport Matrix, Scratch, block, dense, slot, stored_row
 from facecore._kernels.runtime.pool cimport Job, round_up, workers_for
-from facecore._kernels.svm.kernel_matrix cimport Kernel, Samples, SampleSet, kernel_block, subset
+from facecore._kernels.svm.kernel_matrix cimport (
+    Kernel,
+    Samples,
+    SampleSet,
+    kernel_block,
+    pair_index,
+    subset,
+)
 from facecore._kernels.svm.smo cimport (
     Outcome,
     RowCache,
@@ -22,11 +29,10 @@ from facecore._kernels.svm.smo cimport (
     problem_bytes,
     shrinking_bytes,
 )
-
-cdef enum:
-    LONGEST_RUN = 192  # samples
+from facecore._kernels.svm.tuning cimport LONGEST_RUN, SOLVING_COST
 
 
+# The kernel matrix of a pair, in three blocks: [[first_own, between], [betweenᵀ, second_own]].
 cdef struct PairKernel:
     const double* first_own
     const double* second_own
@@ -80,8 +86,11 @@ cdef class PairSolver(Job):
             ))
 
     cdef void solve_runs(self, Py_ssize_t upper, Py_ssize_t lower, int worker) noexcept nogil:
-        cdef Py_ssize_t top = self.runs[upper, 0], top_stop = self.runs[upper, 1] - (upper == lower)
-        cdef Py_ssize_t left = self.runs[lower, 0] + (upper == lower), first, second
+        cdef Py_ssize_t top = self.runs[upper, 0], top_stop = self.runs[upper, 1]
+        cdef Py_ssize_t left = self.runs[lower, 0], first, second
+        if upper == lower:  # within one run, the last class is first in no pair
+            top_stop -= 1
+            left += 1
         cdef Samples a = self.members(top, top_stop), b = self.members(left, self.runs[lower, 1])
         cdef const Py_ssize_t* starts = &self.starts[0]
         if not a.count:
@@ -108,6 +117,7 @@ cdef class PairSolver(Job):
                                             &self.own_blocks[self.own_starts[second]], between)
         cdef RowCache rows = empty_cache(assemble_row, &kernel, memory + 5 * size, size,
                                          self.function.type == SIGMOID)
+        # At w = 0 the gradient is y. The first class has y = +1.
         for i in range(positives):
             dual.gradient[i], dual.high[i] = 1, self.bounds[self.starts[first] + i]
             dual.diagonal[i] = kernel.first_own[i * (positives + 1)]
@@ -121,7 +131,7 @@ cdef class PairSolver(Job):
             <char*>memory + problem_bytes(size) if self.shrinking else NULL, self, worker,
         )
 
-        at = first * (2 * self.classes - first - 1) // 2 + second - first - 1
+        at = pair_index(first, second, self.classes)
         self.intercepts[at], self.iterations[at] = intercept_of(&dual), outcome.iterations
         self.converged[at] = outcome.converged and is_resolved(&dual, self.tolerance)
         memcpy(&self.coefficients[second - 1, self.starts[first]], dual.weight, 8 * positives)
@@ -154,15 +164,17 @@ def solve_small_pairs(Kernel kernel, SampleSet samples, starts, is_small, bounds
     cdef PairSolver job = PairSolver()
     sizes = np.diff(starts) * is_small
     cdef Py_ssize_t total = sizes.sum(), largest = sizes.max()
-    cdef int workers = workers_for((samples.cost / 2 + 500) * total * total)
+    cdef int workers = workers_for((samples.cost / 2 + <int>SOLVING_COST) * total * total)
     cdef Py_ssize_t longest = max(1, min(LONGEST_RUN, total // (2 + workers // 2)))
     cdef Py_ssize_t size = round_up(2 * largest, SMO_PADDING)
     job.function, job.samples, job.classes = kernel.function, samples.samples, len(sizes)
-    job.starts, job.bounds, job.runs = starts, bounds, np.array(runs_of(sizes, longest), np.intp)
+    job.starts, job.bounds = starts, bounds
+    job.runs = np.array(runs_of(sizes, longest), np.intp)
     job.tolerance, job.max_iterations, job.shrinking = tolerance, max_iterations, shrinking
     job.coefficients, job.intercepts, job.iterations, job.converged = solution
     areas = sizes * sizes
-    job.own_starts, job.own_blocks = areas.cumsum() - areas, np.empty(areas.sum())
+    job.own_starts = areas.cumsum() - areas
+    job.own_blocks = np.empty(areas.sum())
     job.between = Scratch(workers, 8 * max(longest, largest) * max(longest, largest))
     job.problems = Scratch(workers, problem_bytes(size) + shrinking_bytes(size))
     job.run(len(job.runs), workers, True)

@@ -1,9 +1,15 @@
 """One large two-class problem: plain SMO, and then working sets (Wen et al., 2018).
 
-Each round takes the samples that violate optimality most, solves their small problem by SMO, and
-updates every gradient by one fused product. Samples that are stuck at a bound are set aside until
-the rest have converged. A problem that proves hard gets larger working sets and, where that is
-precise enough, float32 updates; its gradients are then computed afresh in float64 to finish.
+smo.pyx states the problem. With many samples, each of its iterations would wait for two long rows
+of K. Instead, each round here
+
+1. chooses a working set S: the samples at both ends of the gap;
+2. runs SMO on S alone, with the small matrix K[S, S];
+3. updates every gradient at once, g -= K[:, S] (the change in w[S]), by one fused product.
+
+Samples that are stuck at a bound are set aside until the rest have converged. A problem that proves
+hard gets larger working sets and, where that is precise enough, "rough" float32 updates; its
+gradients are then computed afresh in float64 to finish.
 """
 import numpy as np
 
@@ -29,13 +35,17 @@ from facecore._kernels.svm.smo cimport (
     optimise_shrinking,
     shrinking_bytes,
 )
-
-cdef enum:
-    WORKING_SET = 256
-    LARGE_WORKING_SET = 1024
-    # Of a kernel value in memory, in the units of SampleSet.cost.
-    LOOKUP_COST = 64
-    STORE_COST = 100
+from facecore._kernels.svm.tuning cimport (
+    ACTIVE_PERCENT,
+    ACTIVE_REDUCTION,
+    LARGE_WORKING_SET,
+    LOOKUP_COST,
+    ROUND_ITERATIONS,
+    ROUND_REDUCTION,
+    ROUNDS_BEFORE_SHRINKING,
+    STORE_COST,
+    WORKING_SET,
+)
 
 cdef enum:  # the rows of a state
     WEIGHT = 0
@@ -109,8 +119,8 @@ cdef Outcome run_plain_smo(Kernel kernel, SampleSet samples, state, double toler
         columns = np.asfortranarray(samples.rows)
         job.samples.rows = view(columns)
     job.tolerance, job.max_iterations = tolerance, max_iterations
-    storage = np.empty((<Py_ssize_t>max(2, min(size, cache_bytes / (8 * size))), size))
-    state[:] = job.solve(state, storage, False)
+    cdef Py_ssize_t cached_rows = <Py_ssize_t>max(2, min(size, cache_bytes / (8 * size)))
+    state[:] = job.solve(state, np.empty((cached_rows, size)), False)
     return job.outcome
 
 
@@ -118,7 +128,8 @@ cdef class WorkingSets:
     cdef Kernel kernel
     cdef object random
     cdef double cache_bytes
-    cdef Py_ssize_t iterations, max_iterations, rows_until_hard
+    cdef Py_ssize_t iterations, max_iterations
+    cdef Py_ssize_t rows_until_hard  # a problem is hard once it has used all of K's rows' worth
     cdef bint shrinking, stuck, may_be_rough, was_rough
 
     cdef double solve(self, SampleSet samples, state, double tolerance) except? -1:
@@ -130,13 +141,14 @@ cdef class WorkingSets:
         if not self.was_rough:
             return gap
         support = np.flatnonzero(state[WEIGHT])
-        state[GRADIENT] = np.sign(state[LOW] + state[HIGH]) - self.kernel.weighted_sum(
-            samples.take(support), state[WEIGHT, support], samples
-        )
+        labels = np.sign(state[LOW] + state[HIGH])
+        outputs = self.kernel.weighted_sum(samples.take(support), state[WEIGHT, support], samples)
+        state[GRADIENT] = labels - outputs
         self.may_be_rough = self.stuck = False
         return self.improve(samples, state, tolerance)
 
     cdef improve(self, SampleSet samples, state, double tolerance):
+        """Do rounds until the gap is under `tolerance` or none helps, and return it."""
         cdef double gap
         cdef Py_ssize_t size = len(samples), rounds = 0, rows = 0
         chosen = np.empty(0, np.intp)
@@ -149,16 +161,17 @@ cdef class WorkingSets:
             if self.stuck or not gap >= tolerance:
                 return gap
             rounds += 1
-            if self.shrinking and rounds > 2 and size > 2 * WORKING_SET:
+            if self.shrinking and rounds > ROUNDS_BEFORE_SHRINKING and size > 2 * WORKING_SET:
                 active = np.flatnonzero((rising >= lowest) | (falling <= highest))
-                if len(active) < 0.7 * size:
-                    self.improve_part(samples, state, active, max(tolerance, gap / 50))
+                if 100 * len(active) < ACTIVE_PERCENT * size:
+                    target = max(tolerance, gap / ACTIVE_REDUCTION)
+                    self.improve_part(samples, state, active, target)
                     continue
             if self.repays_storing(samples, rows):
                 samples = SampleSet(self.kernel.matrix(samples), np.arange(size))
             still_free = chosen[(weight[chosen] > low[chosen]) & (weight[chosen] < high[chosen])]
             chosen = self.choose(rising, falling, still_free)
-            rows += self.solve_round(samples, state, chosen, max(tolerance, gap / 3))
+            rows += self.solve_round(samples, state, chosen, max(tolerance, gap / ROUND_REDUCTION))
 
     cdef bint repays_storing(self, SampleSet samples, Py_ssize_t rows_computed) except -1:
         """Once a stored kernel matrix would have saved half of what it costs, it likely will."""
@@ -185,11 +198,13 @@ cdef class WorkingSets:
         ]))
 
     cdef effect(self, SampleSet moved, change, SampleSet targets):
+        """K[targets, moved] change: what a change of weights takes off the gradients."""
         cdef bint rough = self.may_be_rough and self.rows_until_hard < 0 and moved.indices is None
         self.was_rough |= rough
         return self.kernel.weighted_sum(moved, change, targets, rough)
 
     cdef improve_part(self, SampleSet samples, state, active, double tolerance):
+        """Improve the `active` samples alone, then bring the others' gradients up to date."""
         part = np.ascontiguousarray(state[:, active])
         self.improve(samples.take(active), part, tolerance)
         resting = np.setdiff1d(np.arange(len(samples)), active, assume_unique=True)
@@ -202,10 +217,11 @@ cdef class WorkingSets:
             )
 
     cdef Py_ssize_t solve_round(self, SampleSet samples, state, chosen, double tolerance) except -1:
+        """Steps 2 and 3. Returns how many weights changed."""
         cdef Subproblem job = Subproblem()
         members = samples.take(chosen)
         job.tolerance, job.shrinking = tolerance, self.shrinking
-        job.max_iterations = min(self.max_iterations - self.iterations, 100 * WORKING_SET)
+        job.max_iterations = min(self.max_iterations - self.iterations, ROUND_ITERATIONS)
         before = state[:, chosen]
         after = job.solve(before, self.kernel.matrix(members), True)[WEIGHT]
         self.iterations += job.outcome.iterations
@@ -224,12 +240,14 @@ def solve_large_pair(Kernel kernel, SampleSet samples, signed_bounds, double tol
                      bint shrinking):
     """Weights, intercept, iterations and convergence. `signed_bounds` is each sample's y C.
 
-    Plain SMO has the first `plain_iterations`, if it takes so many samples.
+    Plain SMO has the first `plain_iterations`, unless the samples are more than it can index.
     """
     cdef Outcome outcome = Outcome(0, False)
     cdef WorkingSets solver = WorkingSets()
     state = initial_state(kernel, samples, signed_bounds)
-    plain_iterations = min(plain_iterations, max_iterations) if len(samples) <= SMO_MAX_SIZE else 0
+    plain_iterations = min(plain_iterations, max_iterations)
+    if len(samples) > SMO_MAX_SIZE:
+        plain_iterations = 0
     if plain_iterations:
         outcome = run_plain_smo(kernel, samples, state, tolerance, plain_iterations, cache_bytes,
                                 shrinking)

@@ -1,4 +1,4 @@
-"""Fisher's linear discriminant."""
+"""Fisher's linear discriminant. linalg/discriminants.py states and solves its criterion."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
@@ -20,21 +20,69 @@ from facecore.core.validation import (
 from facecore.linalg.discriminants import ClassScatter
 from facecore.linalg.projection import Projection, projector
 
+# shrinkage="auto"; docs/mathematics.md gives the evidence.
+_AUTO_SHRINKAGE = 0.02
+_AUTO_FADING = 6  # the power by which it falls as the samples outnumber the dimensions
+
 
 class FLD(Projection, Classifier):
-    """The axes that best separate the classes, relative to the scatter within them.
+    """Fisher's linear discriminant: the axes that best separate the classes.
 
-    Each axis is scaled to unit within-class variance. `predict` takes the nearest class mean on
-    them, allowing for the classes' shares of the samples.
+    Each axis maximises the scatter between the classes relative to the scatter within them, and is
+    scaled to unit within-class variance. On faces the axes are the Fisherfaces. `predict` takes the
+    nearest class mean on them, allowing for the classes' shares of the samples.
 
     Parameters
     ----------
-    n_components
+    n_components : int, optional
         At most this many axes; there are never more than one less than the classes.
-    shrinkage
-        How far, from 0 to 1, to move the within-class scatter towards a sphere. 0 is the textbook
-        method. "auto" uses 0.02 where the samples are too few to fill the data's span, and next
-        to none where they are plentiful.
+    shrinkage : float or "auto", default "auto"
+        How far, from 0 to 1, to move the within-class scatter towards a sphere. 0 is the
+        textbook method. "auto" uses 0.02 where the samples are too few to fill the data's
+        span, and next to none where they are plentiful.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (k, d)
+        The axes as rows, the best first. They are not orthogonal.
+    mean_ : ndarray of shape (d,)
+        The mean sample.
+    classes_ : ndarray of shape (c,)
+        The labels, sorted.
+    priors_ : ndarray of shape (c,)
+        Each class's share of the samples.
+    centroids_ : ndarray of shape (c, k)
+        The class means on the axes.
+    explained_variance_ratio_ : ndarray of shape (k,)
+        Each axis's share of the separation.
+    shrinkage_ : float
+        The shrinkage that was used.
+    n_components_ : int
+        The number of axes, k.
+    direction_ : ndarray of shape (d,)
+        For two classes, the unit vector of the one axis, pointing to the second class.
+    boundary_ : float
+        For two classes, `predict` gives the second where `X @ direction_` exceeds this.
+    input_shape_ : tuple of int
+        The shape of one sample.
+    n_features_in_ : int
+        Its number of values, d.
+
+    References
+    ----------
+    .. [1] R. A. Fisher, "The use of multiple measurements in taxonomic problems", Annals of
+       Eugenics 7(2), 1936.
+    .. [2] P. Belhumeur, J. Hespanha and D. Kriegman, "Eigenfaces vs. Fisherfaces: recognition
+       using class specific linear projection", IEEE TPAMI 19(7), 1997.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> fld = fc.FLD().fit([[0], [2], [6], [8]], ["a", "a", "b", "b"])
+    >>> fld.predict([[3], [5]]).tolist()
+    ['a', 'b']
+    >>> round(fld.boundary_, 6)
+    4.0
     """
 
     _saved: ClassVar[Mapping[str, str]] = {
@@ -49,7 +97,7 @@ class FLD(Projection, Classifier):
 
     classes_: Array
     priors_: Array
-    centroids_: Array  # the class means on the axes
+    centroids_: Array
     components_: Array
     explained_variance_ratio_: Array
     shrinkage_: float
@@ -61,7 +109,20 @@ class FLD(Projection, Classifier):
         self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Find the axes. With more features than samples, no d x d matrix is formed."""
+        """Find the axes.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows, or images, which are flattened.
+        y : array of shape (n,)
+            Each sample's label: integers or strings.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
         rows, shape = training_rows(X)
         classes, codes = encode_several(as_labels(y, len(rows)), "FLD")
         if self.n_components is not None:
@@ -85,19 +146,66 @@ class FLD(Projection, Classifier):
         )
 
     def decision_function(self, X: ArrayLike) -> Array:
-        """Log-probabilities up to a constant; for two classes, the log-odds of the second."""
+        """Score each class, taking the classes for Gaussians of one covariance.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows, or images, which are flattened.
+
+        Returns
+        -------
+        ndarray of shape (n, c), or (n,) for two classes
+            Log-probabilities up to a constant; for two classes, the log-odds of the second.
+
+        Examples
+        --------
+        >>> import facecore as fc
+        >>> fld = fc.FLD().fit([[0], [2], [6], [8]], ["a", "a", "b", "b"])
+        >>> fld.decision_function([[3], [6]]).round(3)
+        array([-3.,  6.])
+        """
         scores = self._scores(np.asarray(self.transform(X)))
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: ArrayLike) -> Array:
-        """The most probable class."""
+        """Name each sample's most probable class.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows, or images, which are flattened.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Labels from `classes_`.
+        """
         points = np.asarray(self.transform(X))
         size = max(1, (8 << 20) * self.n_components_ // len(self.classes_))
         winners = [self._scores(block).argmax(axis=1) for block in native_blocks(points, size)]
         return self.classes_[np.concatenate(winners)]
 
     def without(self, label: Any) -> "FLD":
-        """A copy with the same axes that holds neither the name nor the mean of `label`."""
+        """Copy the model without one class's name and mean. The axes stay as they are.
+
+        Parameters
+        ----------
+        label : int or str
+            The class to leave out.
+
+        Returns
+        -------
+        FLD
+            The copy.
+
+        Examples
+        --------
+        >>> import facecore as fc
+        >>> fld = fc.FLD().fit([[0], [2], [6], [8]], ["a", "a", "b", "b"])
+        >>> fld.without("a").classes_.tolist()
+        ['b']
+        """
         kept = ~same(self.classes_, as_labels([label], 1))
         by_class = ("classes_", "priors_", "centroids_")
         return self._fitted_copy(**{name: getattr(self, name)[kept] for name in by_class})
@@ -121,13 +229,14 @@ class FLD(Projection, Classifier):
         return (self.centroids_[1] - self.centroids_[0]) @ self.components_
 
     def _scores(self, points: Array) -> Array:
+        """log prior - |point - centroid|² / 2, without the term that all the classes share."""
         return matmul(points, self.centroids_.T, points.dtype.type, self._offsets)
 
     def _shrinkage(self, rank: int, freedom: int) -> float:
         if not isinstance(self.shrinkage, str):
             return check_number("shrinkage", self.shrinkage, 0, 1, closed=True)
         check_choice("shrinkage, unless a number,", self.shrinkage, ("auto",))
-        return 0.02 * min(1, rank / freedom) ** 6
+        return _AUTO_SHRINKAGE * min(1, rank / freedom) ** _AUTO_FADING
 
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
         centroids = fitted["centroids_"]

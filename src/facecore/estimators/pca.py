@@ -1,4 +1,7 @@
-"""Principal component analysis."""
+"""Principal component analysis.
+
+linalg/plan.py chooses the solver, and linalg/principal_axes.py runs it: the Gram trick is there.
+"""
 
 from collections.abc import Mapping
 from numbers import Integral
@@ -31,6 +34,7 @@ from facecore.linalg.principal_axes import PrincipalAxes
 from facecore.linalg.projection import Projection, projector
 from facecore.linalg.spectrum import Request
 
+# What `partial_fit` leaves to be solved when it is first read.
 _SOLVED = (
     "mean_",
     "components_",
@@ -38,6 +42,7 @@ _SOLVED = (
     "explained_variance_ratio_",
     "n_samples_",
     "whiten_",
+    "solver_",
     "n_components_",
     "_projector",
     "_gains",
@@ -45,18 +50,63 @@ _SOLVED = (
 
 
 class PCA(Projection):
-    """The orthogonal axes of greatest variance, found exactly.
+    """Principal component analysis: the orthogonal axes of greatest variance, found exactly.
+
+    On images of faces the axes are the eigenfaces. Each is an eigenvector of the covariance matrix,
+    and its eigenvalue is the variance along it.
 
     Parameters
     ----------
-    n_components
-        An integer keeps that many axes. A fraction in (0, 1) keeps the fewest whose share of the
-        variance exceeds it. None and 1.0 keep them all. Axes beyond the numerical rank are never
-        kept, so `n_components_` can be smaller than asked.
-    whiten
+    n_components : int, float or None, default None
+        An integer keeps that many axes. A fraction in (0, 1) keeps the fewest whose share
+        of the variance exceeds it. None and 1.0 keep them all. Axes beyond the numerical
+        rank are never kept, so `n_components_` can be smaller than asked.
+    whiten : bool, default False
         Scale each projection to unit variance.
-    solver
-        "auto", or "dense" or "lanczos" to force one. All give the same axes.
+    solver : {"auto", "dense", "lanczos"}, default "auto"
+        Forces a kind of eigensolver. All give the same axes.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (k, d)
+        The axes as unit rows, the strongest first. Each one's entry of largest magnitude is
+        positive.
+    mean_ : ndarray of shape (d,)
+        The mean sample.
+    explained_variance_ : ndarray of shape (k,)
+        The variance along each axis, dividing by n - 1.
+    explained_variance_ratio_ : ndarray of shape (k,)
+        The same as a share of the total variance.
+    n_components_ : int
+        The number of axes, k.
+    n_samples_ : int
+        The number of samples, n.
+    solver_ : str or None
+        What found the axes. "dense_gram" and "lanczos_gram" solve the n x n Gram matrix,
+        "dense_scatter" and "lanczos_scatter" the d x d scatter matrix, and "lanczos_rows"
+        forms neither. None for a model that came from a file.
+    whiten_ : bool
+        `whiten`, as it was at the fit.
+    input_shape_ : tuple of int
+        The shape of one sample.
+    n_features_in_ : int
+        Its number of values, d.
+
+    References
+    ----------
+    .. [1] M. Turk and A. Pentland, "Eigenfaces for recognition", Journal of Cognitive
+       Neuroscience 3(1), 1991.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> images = fc.make_faces(people=10, shots=4, size=(32, 24)).images
+    >>> pca = fc.PCA(5).fit(images)
+    >>> pca.transform(images).shape
+    (40, 5)
+    >>> pca.solver_
+    'dense_gram'
+    >>> eigenfaces = pca.components_.reshape(5, 32, 24)
     """
 
     _saved: ClassVar[Mapping[str, str]] = {
@@ -75,6 +125,7 @@ class PCA(Projection):
     n_samples_: int
     whiten_: bool
     n_components_: int
+    solver_: str | None
 
     def __init__(
         self, n_components: float | None = None, *, whiten: bool = False, solver: str = "auto"
@@ -84,7 +135,20 @@ class PCA(Projection):
         self.solver = solver
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Find the axes of rows or images, in memory, memory-mapped or in a Dask array."""
+        """Find the axes.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows or images: in memory, memory-mapped or in a Dask array.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
         if distributed.is_dask(X):
             array: Any = distributed.known_rows(X)
             solve = distributed.principal_axes
@@ -100,7 +164,27 @@ class PCA(Projection):
         )
 
     def partial_fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Add rows. The axes equal those of `fit` on all of them, solved when first read."""
+        """Add samples. The axes equal those of `fit` on all of them, solved when first read.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            The next chunk, of any size.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        self
+            The model.
+
+        Examples
+        --------
+        >>> import facecore as fc
+        >>> pca = fc.PCA(1).partial_fit([[0, 0], [3, 4]]).partial_fit([[6, 8]])
+        >>> pca.components_
+        array([[0.6, 0.8]])
+        """
         array = as_numbers(X)
         if not self.__sklearn_is_fitted__():
             shape, rows = array.shape[1:], as_matrix(array)
@@ -108,7 +192,9 @@ class PCA(Projection):
             shape, rows = self.input_shape_, self._matrix(X)
             if self._stream is None:
                 raise ValueError(
-                    "This PCA came from a file, or a fit too large to keep its scatter matrix. "
+                    "partial_fit goes on from a scatter matrix, and this PCA has none: a file "
+                    "holds none, and fit keeps one only for at least as many samples as features, "
+                    f"up to {principal_axes.KEPT_FEATURES} features and not large float32 data. "
                     "Give every chunk to partial_fit of a new PCA."
                 )
         size = rows.shape[1]
@@ -126,7 +212,24 @@ class PCA(Projection):
         return self
 
     def inverse_transform(self, X: ArrayLike) -> Array:
-        """The rows that projections onto the first `X.shape[1]` axes stand for."""
+        """Rebuild samples from their coordinates.
+
+        Parameters
+        ----------
+        X : array of shape (n, j)
+            Coordinates on the first j axes, as `transform` gives them.
+
+        Returns
+        -------
+        ndarray of shape (n, d)
+            The mean plus each coordinate times its axis.
+
+        Examples
+        --------
+        >>> import facecore as fc
+        >>> fc.PCA(1).fit([[0, 0], [3, 4], [6, 8]]).inverse_transform([[10]])
+        array([[ 9., 12.]])
+        """
         self._check_fitted()
         scores = native(as_matrix(X))
         count, dtype = scores.shape[1], result_type(scores.dtype)
@@ -137,22 +240,58 @@ class PCA(Projection):
         return matmul(check_finite(scores), self.components_[:count], dtype, self.mean_)
 
     def reconstruction_error(self, X: ArrayLike, n_components: int | None = None) -> Array:
-        """The Euclidean distance of each sample from its rebuilding on the first axes."""
+        """Measure how far each sample lies from its rebuilding on the first axes.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows, or images, which are flattened.
+        n_components : int, optional
+            How many axes to use; all by default, and 0 for the mean alone.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Euclidean distances: the "distance from face space".
+
+        Examples
+        --------
+        >>> import facecore as fc
+        >>> fc.PCA(1).fit([[0, 0], [3, 4], [6, 8]]).reconstruction_error([[4, -3]])
+        array([5.])
+        """
         matrix = self._matrix(X)
         if n_components is not None:
             check_integer("n_components", n_components, 0, self.n_components_)
         axes = self.components_[:n_components]
         errors = []
         for rows in native_blocks(matrix, 8 << 20):
-            residual = matmul(
-                matmul(Centered(rows, self.mean_), axes.T), axes, np.float64, self.mean_
-            )
-            residual -= rows
-            errors.append(check_result(np.sqrt(np.vecdot(residual, residual))[None], rows)[0])
+            scores = matmul(Centered(rows, self.mean_), axes.T)
+            residuals = matmul(scores, axes, np.float64, self.mean_)
+            residuals -= rows
+            lengths = np.sqrt(np.vecdot(residuals, residuals))
+            errors.append(check_result(lengths[None], rows)[0])
         return np.concatenate(errors).astype(result_type(matrix.dtype))
 
     def count_for(self, n_components: float | None) -> int:
-        """How many of these axes a fit with another `n_components` would have kept."""
+        """Count how many of these axes a fit with another `n_components` would have kept.
+
+        Parameters
+        ----------
+        n_components : int, float or None
+            As for the constructor.
+
+        Returns
+        -------
+        int
+            At most `n_components_`.
+
+        Examples
+        --------
+        >>> import facecore as fc
+        >>> fc.PCA().fit([[-3, 0], [3, 0], [0, -1], [0, 1]]).count_for(0.8)
+        1
+        """
         self._check_fitted()
         request = Request(PCA(n_components)._wanted(), self.solver, None, self.n_components_)
         return request.count(self.explained_variance_ratio_, 1.0, 1)
@@ -176,6 +315,7 @@ class PCA(Projection):
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
         return {
             "n_components_": len(fitted["components_"]),
+            "solver_": fitted.get("solver_"),
             "_projector": projector(
                 fitted["components_"], fitted["mean_"], fitted["explained_variance_"].sum()
             ),
@@ -212,4 +352,5 @@ def _fitted(axes: PrincipalAxes, request: Request) -> dict[str, Any]:
         "explained_variance_": spectrum.values / (axes.count - 1),
         "explained_variance_ratio_": spectrum.values / spectrum.trace,
         "n_samples_": axes.count,
+        "solver_": axes.solver,
     }

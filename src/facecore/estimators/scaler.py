@@ -19,11 +19,30 @@ class Scaler(Transformer):
 
     Parameters
     ----------
-    method
-        "standard" for mean 0 and variance 1 (dividing by n), or "minmax" for the range [-1, 1].
-        A constant feature becomes 0.
-    with_mean
+    method : {"standard", "minmax"}, default "standard"
+        "standard" gives mean 0 and variance 1 (dividing by n), and "minmax" the range [-1,
+        1]. A constant feature becomes 0.
+    with_mean : bool, default True
         False divides by the same scale without centring.
+
+    Attributes
+    ----------
+    center_ : ndarray of shape (d,)
+        What is subtracted from each feature.
+    scale_ : ndarray of shape (d,)
+        What it is then divided by.
+    input_shape_ : tuple of int
+        The shape of one sample.
+    n_features_in_ : int
+        Its number of values, d.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> fc.Scaler("minmax").fit_transform([[0, 7], [5, 7], [20, 7]])
+    array([[-1. ,  0. ],
+           [-0.5,  0. ],
+           [ 1. ,  0. ]])
     """
 
     _saved: ClassVar[Mapping[str, str]] = {"center_": "float d", "scale_": "float d"}
@@ -37,7 +56,20 @@ class Scaler(Transformer):
         self.with_mean = with_mean
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Learn each feature's centre and scale."""
+        """Learn each feature's centre and scale.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows, or images, which are flattened.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
         check_choice("method", self.method, ("standard", "minmax"))
         rows, shape = training_rows(X)
         center = column_means(rows)
@@ -51,13 +83,35 @@ class Scaler(Transformer):
         return self._adopt(shape, center_=center * bool(self.with_mean), scale_=scale)
 
     def transform(self, X: ArrayLike) -> Array:
-        """The scaled rows."""
+        """Scale samples.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows, or images, which are flattened.
+
+        Returns
+        -------
+        ndarray of shape (n, d)
+            The scaled rows.
+        """
         rows = self._rows(X)
         scaled = np.empty(rows.shape, result_type(rows.dtype))
         return copy_rows(Centered(rows, self.center_), scaled, self._gains)
 
     def inverse_transform(self, X: ArrayLike) -> Array:
-        """The rows that scale to `X`."""
+        """Undo the scaling.
+
+        Parameters
+        ----------
+        X : array of shape (n, d)
+            Scaled rows.
+
+        Returns
+        -------
+        ndarray of shape (n, d)
+            The rows that scale to `X`.
+        """
         array = as_numbers(X)  # what `transform` gave has no column names to check
         self._check_input(array.shape)
         rows = training_rows(array)[0]

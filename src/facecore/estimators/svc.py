@@ -1,4 +1,8 @@
-"""The one-vs-one support vector classifier."""
+"""The one-vs-one support vector classifier.
+
+linalg/one_vs_one.py trains its machines, by the SMO of src/_kernels/svm/smo.pyx, and
+linalg/voting.py holds their vote.
+"""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
@@ -6,12 +10,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facecore._kernels.passes.conversion import copy_rows
 from facecore._kernels.passes.means import column_means
 from facecore._kernels.passes.spreads import column_spread
-from facecore._kernels.products.matmul import matmul
 from facecore._kernels.runtime.matrix import Centered
-from facecore._kernels.svm.decision import decide
 from facecore._kernels.svm.kernel_matrix import KERNELS, Kernel, SampleSet
 from facecore.core.errors import ConvergenceWarning, warn
 from facecore.core.estimator import Classifier, training_rows
@@ -19,38 +20,91 @@ from facecore.core.labels import as_labels, encode_several
 from facecore.core.limits import check_matrix_fits
 from facecore.core.validation import Array, check_choice, check_integer, check_number
 from facecore.linalg.one_vs_one import Trainer
+from facecore.linalg.voting import Machines, feature_samples
 
 MAX_CLASSES = 10_000
-_CHUNK_VALUES = 1 << 21
 
 
 class SVC(Classifier):
     """A support vector machine for every pair of classes, trained by SMO; the most votes win.
 
-    Parameters and fitted attributes mean what they do in scikit-learn's `SVC`.
+    Each machine finds the boundary with the widest margin between its two classes. The samples that
+    touch or cross the margin are its support vectors. Parameters and fitted attributes mean what
+    they do in scikit-learn's `SVC`.
 
     Parameters
     ----------
-    C
+    C : float, default 1
         The cost of a sample inside its margin.
-    kernel, degree, gamma, coef0
-        "linear" x·y, "poly" (gamma x·y + coef0)^degree, "rbf" exp(-gamma |x - y|²), "sigmoid"
-        tanh(gamma x·y + coef0), or "precomputed". `gamma` may be "scale", 1 / (d var(X)), or
-        "auto", 1 / d.
-    shrinking
+    kernel : str, default "rbf"
+        "linear" x·y, "poly" (gamma x·y + coef0)^degree, "rbf" exp(-gamma |x - y|²),
+        "sigmoid" tanh(gamma x·y + coef0), or "precomputed".
+    degree : int, default 3
+        Of the "poly" kernel.
+    gamma : float, "scale" or "auto", default "scale"
+        "scale" is 1 / (d var(X)), and "auto" is 1 / d.
+    coef0 : float, default 0
+        Of the "poly" and "sigmoid" kernels.
+    shrinking : bool, default True
         Let long runs set aside the samples that are stuck at a bound.
-    tol
+    tol : float, default 0.001
         The largest violation of optimality that is accepted.
-    cache_size
+    cache_size : float, default 200
         The budget for stored kernel values, in MiB.
-    class_weight
-        Factors on C: a dict by label, or "balanced".
-    max_iter
+    class_weight : dict or "balanced", optional
+        Factors on C, by label. "balanced" makes them inverse to the classes' sizes.
+    max_iter : int, default -1
         The limit on SMO iterations a pair; -1 chooses one from the size of the problem.
-    decision_function_shape
+    decision_function_shape : {"ovr", "ovo"}, default "ovr"
         "ovr" for a column a class, "ovo" for a column a pair.
-    break_ties
+    break_ties : bool, default False
         Give tied votes to the class with the larger summed margin, not to the first.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (c,)
+        The labels, sorted. Their p pairs are in the order (0, 1), (0, 2), ..., (1, 2), ...
+    support_ : ndarray of shape (s,)
+        The support vectors' indices among the training samples, class by class.
+    support_vectors_ : ndarray of shape (s, d)
+        Those samples; empty for the "precomputed" kernel.
+    n_support_ : ndarray of shape (c,)
+        How many each class has.
+    dual_coef_ : ndarray of shape (c - 1, s)
+        Each support vector's signed weight against each other class.
+    intercept_ : ndarray of shape (p,)
+        Each pair's constant term.
+    coef_ : ndarray of shape (p, d)
+        Each pair's normal, for the linear kernel only.
+    class_weight_ : ndarray of shape (c,)
+        The factors on C.
+    n_iter_ : ndarray of shape (p,)
+        Each pair's SMO iterations.
+    fit_status_ : int
+        0, or 1 if some pair stopped short of `tol`.
+    kernel_ : tuple
+        The kernel's name, gamma, coef0 and degree, as fitted.
+    input_shape_ : tuple of int
+        The shape of one sample.
+    n_features_in_ : int
+        Its number of values, d.
+
+    References
+    ----------
+    .. [1] C. Cortes and V. Vapnik, "Support-vector networks", Machine Learning 20(3), 1995.
+    .. [2] R.-E. Fan, P.-H. Chen and C.-J. Lin, "Working set selection using second order
+       information for training support vector machines", JMLR 6, 2005.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> svc = fc.SVC(kernel="linear").fit([[0], [1], [3], [4]], ["a", "a", "b", "b"])
+    >>> svc.support_vectors_.ravel()
+    array([1., 3.])
+    >>> svc.decision_function([[0], [2.5]])
+    array([-2. ,  0.5])
+    >>> svc.predict([[0], [2.5]]).tolist()
+    ['a', 'b']
     """
 
     _saved: ClassVar[Mapping[str, str]] = {
@@ -75,10 +129,8 @@ class SVC(Classifier):
     intercept_: Array
     n_iter_: Array
     fit_status_: int
-    kernel_: tuple[str, float, float, int]  # name, gamma, coef0 and degree, as fitted
-    _origin: Array | None
-    _support: SampleSet
-    _starts: Array
+    kernel_: tuple[str, float, float, int]
+    _machines: Machines
 
     def __init__(
         self,
@@ -110,26 +162,40 @@ class SVC(Classifier):
         self.break_ties = break_ties
 
     def fit(self, X: ArrayLike, y: Any) -> Self:
-        """Train on rows or images, or on their square matrix of kernel values."""
+        """Train a machine for every pair of classes.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows or images; for the "precomputed" kernel, their square matrix of kernel values.
+        y : array of shape (n,)
+            Each sample's label: integers or strings.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
         rows, shape = training_rows(X)
         classes, codes = encode_several(as_labels(y, len(rows)), "SVC")
         check_integer("The number of classes in an SVC", len(classes), 2, MAX_CLASSES)
         check_matrix_fits(len(classes) - 1, len(rows), "SVC", "Use NearestTemplate for so many.")
         check_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
-        sizes, order = np.bincount(codes), codes.argsort(kind="stable")
+        sizes = np.bincount(codes)
+        order = codes.argsort(kind="stable")  # the solvers take the samples class by class
         mean = column_means(rows)
-        kernel, weights = self._kernel_for(rows, mean), self._class_weights(classes, sizes)
+        kernel = self._kernel_for(rows, mean)
+        weights = self._class_weights(classes, sizes)
         if self.kernel != "precomputed":
-            samples = _feature_samples(rows[order], mean if self.kernel == "rbf" else None)
+            samples = feature_samples(rows[order], mean if self.kernel == "rbf" else None)
         elif rows.shape[0] == rows.shape[1]:
             samples = SampleSet(rows.astype(np.float64, copy=False), order)
         else:
             raise ValueError(f"A precomputed kernel must be square, but X has shape {rows.shape}.")
 
         bounds = np.repeat(check_number("C", self.C, 0) * weights, sizes)
-        coefficients, intercepts, iterations, converged = self._trainer(kernel).solve(
-            samples, sizes, bounds
-        )
+        solution = self._trainer(kernel).solve(samples, sizes, bounds)
+        coefficients, intercepts, iterations, converged = solution
         if not np.isfinite(intercepts).all():
             raise ValueError("The kernel overflows. Scale X, or lower gamma or degree.")
         if not converged.all():
@@ -160,35 +226,51 @@ class SVC(Classifier):
         )
 
     def predict(self, X: ArrayLike) -> Array:
-        """The class with the most votes."""
+        """Name each sample's class.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows or images; for the "precomputed" kernel, their kernel values with the training
+            samples.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            The labels with the most votes.
+        """
         rows = self._rows(X)
-        if len(self.classes_) == 2:
-            return self.classes_[(self._decide(rows, True)[:, 0] >= 0).astype(np.intp)]
-        step = max(256, _CHUNK_VALUES // max(len(self.classes_), rows.shape[1]))
-        tallies = (self._decide(rows[at : at + step], False) for at in range(0, len(rows), step))
-        scores = (_class_scores(*tally) if self.break_ties else tally[0] for tally in tallies)
-        return self.classes_[np.concatenate([score.argmax(axis=1) for score in scores])]
+        return self.classes_[self._machines.winners(rows, self.break_ties)]
 
     def decision_function(self, X: ArrayLike) -> Array:
-        """A score a class or a pair; for two classes one value, positive for the second."""
+        """Score each class, or each pair of classes.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows or images; for the "precomputed" kernel, their kernel values with the training
+            samples.
+
+        Returns
+        -------
+        ndarray of shape (n, c) or (n, p); (n,) for two classes
+            A class's score is its votes, plus less than a third for its margins. A pair's is
+            positive for its first class. With two classes, the one value is positive for the
+            second.
+        """
         rows = self._rows(X)
         if len(self.classes_) == 2:
-            return self._decide(rows, True)[:, 0]
+            return self._machines.pair_decisions(rows)[:, 0]
         if self.decision_function_shape == "ovo":
-            return self._decide(rows, True)
-        return _class_scores(*self._decide(rows, False))
+            return self._machines.pair_decisions(rows)
+        return self._machines.class_scores(rows)
 
     @property
     def coef_(self) -> Array:
         """The normal of each pair's hyperplane, for the linear kernel."""
         if self.kernel_[0] != "linear":
             raise AttributeError("coef_ exists only for the linear kernel.")
-        classes = map(slice, self._starts[:-1], self._starts[1:])
-        against = np.array(
-            [matmul(self.dual_coef_[:, own], self.support_vectors_[own]) for own in classes]
-        )
-        first, second = np.triu_indices(len(self.classes_), 1)
-        return against[first, second - 1] + against[second, first]
+        return self._machines.normals()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -201,7 +283,8 @@ class SVC(Classifier):
             check_choice("gamma, unless a number,", gamma, ("scale", "auto"))
             variance = 1.0
             if gamma == "scale":
-                variance = column_spread(Centered(rows, mean))[0].mean() / len(rows) + mean.var()
+                squares, _, _ = column_spread(Centered(rows, mean))
+                variance = squares.mean() / len(rows) + mean.var()  # of all the values together
             gamma = 1 / (rows.shape[1] * variance) if variance else 1.0
         return _checked_kernel(self.kernel, gamma, self.coef0, self.degree)
 
@@ -221,54 +304,19 @@ class SVC(Classifier):
 
     def _trainer(self, kernel: tuple[str, float, float, int]) -> Trainer:
         name, _, coef0, _ = kernel
+        limit = None if self.max_iter == -1 else check_integer("max_iter", self.max_iter)
         return Trainer(
             Kernel(*kernel),
             is_convex=name in ("linear", "rbf") or (name == "poly" and coef0 >= 0),
             tolerance=check_number("tol", self.tol, 0),
-            max_iterations=None
-            if self.max_iter == -1
-            else check_integer("max_iter", self.max_iter),
+            max_iterations=limit,
             cache_bytes=check_number("cache_size", self.cache_size, 0) * 2**20,
             shrinking=bool(self.shrinking),
         )
 
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
-        name = _checked_kernel(*fitted["kernel_"])[0]
-        classes, support, counts = len(fitted["classes_"]), fitted["support_"], fitted["n_support_"]
-        vectors, features = fitted["support_vectors_"], fitted["n_features_in_"]
-        if not (
-            len(fitted["dual_coef_"]) == classes - 1 > 0
-            and len(fitted["intercept_"]) == classes * (classes - 1) // 2
-            and 0 <= counts.min() <= counts.max() <= len(support) == counts.sum()
-            and fitted["dual_coef_"].dtype == fitted["intercept_"].dtype == np.float64
-            and (
-                np.all((support >= 0) & (support < features))
-                if name == "precomputed"
-                else vectors.shape == (len(support), features)
-            )
-        ):
-            raise ValueError("The arrays of this SVC do not agree.")
-        origin = column_means(vectors) if name == "rbf" and len(vectors) else None
-        samples = (
-            SampleSet(vectors, support)
-            if name == "precomputed"
-            else _feature_samples(vectors, origin)
-        )
-        starts = np.concatenate([[0], counts.cumsum()]).astype(np.intp)
-        return {"_origin": origin, "_support": samples, "_starts": starts}
-
-    def _decide(self, rows: Array, by_pair: bool) -> Array:
-        if self.kernel_[0] == "precomputed":
-            probes = SampleSet(rows.astype(np.float64, copy=False), np.arange(len(rows)))
-        else:
-            probes = _feature_samples(rows, self._origin)
-        kernel = Kernel(*self.kernel_)
-        result = decide(
-            kernel, probes, self._support, self._starts, self.dual_coef_, self.intercept_, by_pair
-        )
-        if not np.isfinite(result).all():
-            raise ValueError("The kernel overflows on X. Scale it as the training data was scaled.")
-        return result
+        _checked_kernel(*fitted["kernel_"])
+        return {"_machines": Machines(fitted)}
 
 
 def _checked_kernel(
@@ -281,15 +329,3 @@ def _checked_kernel(
         check_number("coef0", coef0),
         check_integer("degree", degree, 0, 1000),
     )
-
-
-def _feature_samples(rows: Array, origin: Array | None) -> SampleSet:
-    """The RBF kernel does not depend on the origin, and loses no digits about one near the data."""
-    if origin is None:
-        return SampleSet(rows.astype(np.float64, copy=False))
-    return SampleSet(copy_rows(Centered(rows, origin), np.empty(rows.shape)))
-
-
-def _class_scores(votes: Array, margins: Array) -> Array:
-    """Margins are squashed into (-1/3, 1/3), so that they order ties and nothing else."""
-    return votes + margins / (3 * (np.abs(margins) + 1))

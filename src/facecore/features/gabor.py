@@ -25,18 +25,32 @@ _SHADOW_SIGMA = 1.5  # cells
 class Gabor(ImageStep):
     """The local strength of edges at each wavelength and direction, pooled over a grid.
 
-    The result does not depend on the image's overall brightness, and little on its local contrast.
+    Each image becomes one float32 row. It does not depend on the image's overall brightness, and
+    little on its local contrast.
 
     Parameters
     ----------
-    wavelengths
+    wavelengths : sequence of float, default (3, 4.5, 7, 11)
         In pixels. The defaults suit faces of about 64 x 64, which `Resize()` gives.
-    directions
+    directions : int, default 8
         How many, evenly spaced.
-    grid
+    grid : int, default 12
         The magnitudes are pooled into about `grid` x `grid` cells.
-    mirror
+    mirror : float, default 0
         The share of the mirror image's features to mix in.
+
+    References
+    ----------
+    .. [1] C. Liu and H. Wechsler, "Gabor feature based classification using the enhanced Fisher
+       linear discriminant model for face recognition", IEEE Transactions on Image Processing
+       11(4), 2002.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> images = fc.make_faces(people=2, shots=3, size=(64, 64)).images
+    >>> fc.Gabor().transform(images).shape  # 4 wavelengths, 8 directions, 144 cells
+    (6, 4608)
     """
 
     _needs_intensities = True

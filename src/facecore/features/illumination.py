@@ -11,7 +11,15 @@ from facecore.features.filters import gaussian_blur
 class Equalize(ImageStep):
     """Histogram equalisation to uint8, as OpenCV's `equalizeHist`.
 
-    An image of any other type is first spread over 256 levels.
+    The grey levels keep their order, and are moved so that all are about equally common. An image
+    of any other type is first spread over 256 levels.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import facecore as fc
+    >>> fc.Equalize().transform(np.array([[[10, 11, 12, 50]]], np.uint8))
+    array([[[  0,  85, 170, 255]]], dtype=uint8)
     """
 
     def _apply(self, images: Array) -> Array:
@@ -25,14 +33,32 @@ class Equalize(ImageStep):
 class TanTriggs(ImageStep):
     """Gamma correction, a difference of Gaussians and contrast equalisation, as float32 images.
 
+    It removes most of what the lighting does to a face, and keeps the edges.
+
     Parameters
     ----------
-    gamma
+    gamma : float, default 0.2
         The power that lifts the shadows.
-    inner_sigma, outer_sigma
-        The two Gaussians, in pixels.
-    alpha, tau
-        Contrast is measured by a mean of this power, and the result is squashed into (-tau, tau).
+    inner_sigma, outer_sigma : float, default 1 and 2
+        The two Gaussians, in pixels. Detail between these sizes is kept.
+    alpha : float, default 0.1
+        Contrast is measured by a mean of this power.
+    tau : float, default 10
+        The result is squashed into (-tau, tau).
+
+    References
+    ----------
+    .. [1] X. Tan and B. Triggs, "Enhanced local texture feature sets for face recognition under
+       difficult lighting conditions", IEEE Transactions on Image Processing 19(6), 2010.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import facecore as fc
+    >>> images = fc.make_faces(people=2, shots=3, size=(64, 64)).images
+    >>> bright, dim = fc.TanTriggs().transform(images), fc.TanTriggs().transform(images / 5)
+    >>> np.allclose(bright, dim, atol=0.05)
+    True
     """
 
     _needs_intensities = True

@@ -13,20 +13,34 @@ from facecore.features.base import ImageStep, mix_with_mirror
 class LBP(ImageStep):
     """Local binary patterns: which of a pixel's eight neighbours reach it, counted over a grid.
 
+    Each image becomes one float32 row: the histograms of its cells, side by side.
+
     Parameters
     ----------
-    radius
+    radius : int, default 1
         The neighbours lie on the corners and sides of a square this many pixels out.
-    grid
+    grid : int or (int, int), default 8
         Cells down and across, or one number for both.
-    uniform
-        Give a bin to each of the 58 patterns with at most two changes round the ring, and one to
-        the rest; otherwise 256 bins.
-    root
-        Take square roots and scale to unit length, for Euclidean or cosine distance. Otherwise
-        each cell sums to 1, for chi-square.
-    mirror
+    uniform : bool, default True
+        Give a bin to each of the 58 patterns with at most two changes round the ring, and
+        one to the rest; otherwise 256 bins.
+    root : bool, default False
+        Take square roots and scale to unit length, for Euclidean or cosine distance.
+        Otherwise each cell sums to 1, for chi-square.
+    mirror : float, default 0
         The share of the mirror image's histograms to mix in.
+
+    References
+    ----------
+    .. [1] T. Ahonen, A. Hadid and M. Pietikäinen, "Face description with local binary patterns:
+       application to face recognition", IEEE TPAMI 28(12), 2006.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> images = fc.make_faces(people=2, shots=3, size=(64, 64)).images
+    >>> fc.LBP(grid=4).transform(images).shape  # 16 cells of 59 bins
+    (6, 944)
     """
 
     def __init__(

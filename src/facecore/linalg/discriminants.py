@@ -1,7 +1,14 @@
-"""The axes that separate classes: Sb v = value Sw v, for FLD and PLDA.
+"""Fisher's criterion (Fisher, 1936): the axes v that maximise vᵀ Sb v / vᵀ Sw v.
 
-Sw sums (x - m)(x - m)ᵀ over the samples, each about its class's mean m. Sb sums m mᵀ over the
-classes, about the mean of all, with weights that the caller chooses.
+For classes of n[c] rows with means m[c], and the mean m of all the rows x,
+
+    Sb = sum of n[c] (m[c] - m)(m[c] - m)ᵀ        the scatter between the classes
+    Sw = sum of (x - m[c])(x - m[c])ᵀ             the scatter within them
+    St = sum of (x - m)(x - m)ᵀ = Sw + Sb         the total scatter
+
+The maxima solve Sb v = λ Sw v. Sb has a rank of less than the number of classes, so it is never
+formed: it is Bᵀ B, where row c of B, `between` below, is sqrt(n[c]) (m[c] - m). PLDA gives
+the classes other weights in B.
 """
 
 from dataclasses import dataclass
@@ -15,9 +22,12 @@ from facecore._kernels.products.matmul import matmul
 from facecore._kernels.runtime.matrix import Centered
 from facecore.core.limits import check_matrix_fits
 from facecore.core.validation import Array, result_type
+from facecore.linalg import eigenpairs
 from facecore.linalg.moments import Moments
 from facecore.linalg.span import Span, factorise, solve_upper
 from facecore.linalg.spectrum import Request, Spectrum, check_variance, rank_floor
+
+_NO_SCATTER = 1e-10  # of the total: less within the classes is the rounding of St - Sb
 
 
 @dataclass(frozen=True)
@@ -64,33 +74,38 @@ class ClassScatter:
 
 
 def _shrunk_within(total: Array, between: Array, shrinkage: float, rank: int) -> Array:
-    """(1 - shrinkage) Sw + shrinkage (tr Sw / rank) I, from the upper triangle of St = Sw + Sb.
+    """(1 - shrinkage) Sw + shrinkage (tr Sw / rank) I, in place of the upper triangle of St.
 
     Dividing by the rank, not by d, makes the result independent of any rotation of the data.
     """
-    spread = check_variance(float(np.trace(total)))
-    within = np.negative(total, out=total)
-    add_float_product(within, between.T, np.float64)
-    trace = -float(np.trace(within))
-    if trace <= 1e-10 * spread:  # one image each, or only copies: any sphere will do
-        return np.eye(len(within)) * (spread / rank)
-    within *= shrinkage - 1
-    within.flat[:: len(within) + 1] += max(shrinkage * trace / rank, rank_floor(1, spread) / 8)
+    total_trace = check_variance(float(np.trace(total)))
+    negated = np.negative(total, out=total)
+    add_float_product(negated, between.T, np.float64)  # Sb - St = -Sw
+    trace = -float(np.trace(negated))
+    if trace <= _NO_SCATTER * total_trace:  # one image each, or only copies: any sphere will do
+        return np.eye(len(total)) * (total_trace / rank)
+    within = np.multiply(negated, shrinkage - 1, out=negated)
+    least_ridge = rank_floor(1, total_trace) / 8  # which keeps a singular Sw solvable
+    within.flat[:: len(within) + 1] += max(shrinkage * trace / rank, least_ridge)
     return within
 
 
 def _discriminants(within: Array, between: Array, n_components: int | None) -> Spectrum:
-    """Solve Sb v = value Sw v, for Sb = betweenᵀ between, through Sw's Cholesky factor."""
+    """Solve Sb v = λ Sw v, with vᵀ Sw v = 1. Overwrites `within`.
+
+    With Sw = Rᵀ R and W = R⁻ᵀ Bᵀ, that is the ordinary problem W Wᵀ z = λ z, and v = R⁻¹ z.
+    """
     factor, pivots = pivoted_cholesky(within, 0, len(within))
     whitened = np.ascontiguousarray(solve_upper(factor, pivots, between.T[pivots], transposed=True))
     if not whitened.any():
         raise ValueError("The classes all have the same mean, so no axis separates them.")
-    few_classes = len(between) < len(whitened)
+    by_gram_trick = len(between) < len(whitened)
     product = np.zeros((min(whitened.shape),) * 2)
-    add_float_product(product, whitened.T if few_classes else whitened, np.float64)
-    found = Request(n_components, "auto", np.float64, len(between) - 1).of_matrix(product)
+    add_float_product(product, whitened.T if by_gram_trick else whitened, np.float64)
+    request = Request(n_components, "auto", np.float64, max_rank=len(between) - 1)
+    found = eigenpairs.of_matrix(product, request)
     directions = found.vectors
-    if few_classes:
+    if by_gram_trick:
         directions = matmul(directions / np.sqrt(found.values)[:, None], whitened.T)
     axes = np.zeros((len(directions), len(within)))
     axes[:, pivots] = solve_upper(factor, pivots, directions.T).T

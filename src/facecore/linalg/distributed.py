@@ -8,18 +8,12 @@ from typing import Any
 import numpy as np
 
 from facecore.core.validation import Array, as_numbers, result_type
-from facecore.linalg.moments import Moments
-from facecore.linalg.principal_axes import (
-    PrincipalAxes,
-    Spread,
-    from_moments,
-    scatter_times,
-    solve_by_passes,
-)
+from facecore.linalg import eigenpairs
+from facecore.linalg.moments import Moments, Spread
+from facecore.linalg.plan import past_the_limit, plan_blocks
+from facecore.linalg.principal_axes import PrincipalAxes, from_moments, scatter_times
 from facecore.linalg.spectrum import Request
 
-# Every task returns a d x d matrix; beyond 270 MB, passes with a few vectors move less data.
-_WIDEST_SCATTER = 5800
 _FAN_IN = 4
 
 
@@ -54,7 +48,8 @@ def map_reduce(
 
 def principal_axes(matrix: Any, request: Request) -> PrincipalAxes:
     size = matrix.shape[1]
-    if size <= _WIDEST_SCATTER:
+    plan = plan_blocks(size, request)
+    if plan.solvers[0].method != "passes":
         moments = map_reduce(matrix, lambda block, _: Moments.of(as_numbers(block)), Moments.merge)
         return from_moments(moments.copy(), request)  # what a worker sends can be read-only
     spread = map_reduce(matrix, lambda block, _: Spread.of(as_numbers(block)), Spread.merge)
@@ -62,11 +57,14 @@ def principal_axes(matrix: Any, request: Request) -> PrincipalAxes:
     def apply(vectors: Array) -> Array:
         return np.array(map_reduce(matrix, _scatter_times, np.add, spread, vectors))
 
-    return PrincipalAxes(spread.count, spread.mean, solve_by_passes(apply, size, spread, request))
+    spectrum = eigenpairs.of_operator(apply, size, spread.trace, request, plan.solvers[0])
+    if spectrum is None:
+        raise past_the_limit(size, request)
+    return PrincipalAxes(spread.count, spread.mean, spectrum, plan.name)
 
 
 def _scatter_times(block: Array, start: int, spread: Spread, vectors: Array) -> Array:
-    return scatter_times(block, spread, vectors, np.float64)
+    return scatter_times(block, spread, np.float64, vectors)
 
 
 def transform(model: Any, X: Any) -> Any:

@@ -1,15 +1,22 @@
 """Count, mean and scatter: all that PCA needs of its rows, in a form that merges exactly."""
 
 from dataclasses import dataclass
+from functools import reduce
 from math import sqrt
 from typing import Any
 
 import numpy as np
 
 from facecore._kernels.passes.means import column_means
+from facecore._kernels.passes.spreads import column_spread
 from facecore._kernels.passes.triangle import add_outer_products
 from facecore._kernels.products.gram import add_scatter, exact_pixels
+from facecore._kernels.runtime.matrix import Centered
 from facecore.core.validation import Array, check_result, native_blocks
+
+# Chunks wait until they hold half as many bytes as the scatter matrix, within these limits.
+_FEWEST_WAITING_BYTES, _MOST_WAITING_BYTES = 1 << 20, 1 << 28
+_MOST_WAITING_CHUNKS = 1024
 
 
 def checked_mean(rows: Array) -> Array:
@@ -21,10 +28,12 @@ def join_means(
 ) -> tuple[int, Array, Array]:
     """The count and mean of two sets of rows, and a vector g.
 
-    The sum of their scatters, each about its own mean, lacks only g gᵀ.
+    The sum of their scatters, each about its own mean, lacks only g gᵀ (Chan, Golub and LeVeque,
+    1979), where g = sqrt(n1 n2 / (n1 + n2)) (m2 - m1).
     """
     total, shift = count + other_count, other_mean - mean
-    return total, mean + shift * (other_count / total), shift * sqrt(count * other_count / total)
+    joint_mean = mean + shift * (other_count / total)
+    return total, joint_mean, shift * sqrt(count * other_count / total)
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,32 @@ class Moments:
 
 
 @dataclass(frozen=True)
+class Spread:
+    """Count, mean and the trace of the scatter: `Moments` without the d x d matrix."""
+
+    count: int
+    mean: Array
+    trace: float
+
+    @classmethod
+    def of(cls, matrix: Array) -> "Spread":
+        def of_block(block: Array) -> Spread:
+            mean = checked_mean(block)
+            squares, _, _ = column_spread(Centered(block, mean))
+            return cls(len(block), mean, float(squares.sum()))
+
+        return reduce(cls.merge, map(of_block, native_blocks(matrix)))
+
+    @property
+    def variance(self) -> float:
+        return self.trace / self.count
+
+    def merge(self, other: "Spread") -> "Spread":
+        count, mean, gap = join_means(self.count, self.mean, other.count, other.mean)
+        return Spread(count, mean, self.trace + other.trace + float(np.square(gap).sum()))
+
+
+@dataclass(frozen=True)
 class Stream:
     """The rows given to `partial_fit`. They wait until they repay a pass over the scatter."""
 
@@ -69,7 +104,8 @@ class Stream:
     def extended(self, rows: Array) -> "Stream":
         size = rows.shape[1]
         waiting_bytes = self.waiting_bytes + rows.nbytes
-        if waiting_bytes < min(max(4 * size * size, 1 << 20), 1 << 28) and len(self.waiting) < 1024:
+        enough = min(max(4 * size * size, _FEWEST_WAITING_BYTES), _MOST_WAITING_BYTES)
+        if waiting_bytes < enough and len(self.waiting) < _MOST_WAITING_CHUNKS:
             return Stream(self.dtype, self.moments, (*self.waiting, rows.copy()), waiting_bytes)
         return Stream(self.dtype, Stream(self.dtype, self.moments, (*self.waiting, rows)).total())
 

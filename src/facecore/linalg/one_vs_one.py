@@ -12,13 +12,19 @@ from facecore._kernels.svm.working_sets import solve_large_pair
 from facecore.core.threads import get_num_threads, parallel_map
 from facecore.core.validation import Array
 
+# From the SVC fits of `python -m benchmarks sweep`.
 # Up to this many samples a class, computing whole kernel blocks beats choosing rows.
 _SMALL_CLASS = 400
-# Up to this cost of a kernel row, making rows one at a time beats a working set's products. Pairs
-# that run side by side gain no threads from those products, so their limit is higher.
+# Up to this cost of a kernel row, making rows one at a time beats a working set's products (2.8
+# times, on "two small classes" in benchmarks.shortcuts). Pairs that run side by side gain no
+# threads from those products, so their limit is higher.
 _CHEAP_ROW, _CHEAP_ROW_AMONG_PAIRS = 1.5e5, 5e5
 # Working sets would hardly shorten the scans of so few samples.
 _SHORT_SCAN = 1300
+# By default a pair stops after this many iterations a sample, or later while all the pairs together
+# would scan no more than so many weights, which takes about a second.
+_ITERATIONS_A_SAMPLE = 3000
+_SCANNED_WEIGHTS = 2e9
 
 
 class Solution(NamedTuple):
@@ -49,7 +55,9 @@ class Trainer:
             np.empty(pairs, np.uint8),
         )
         starts = np.concatenate([[0], sizes.cumsum()])
-        is_small = sizes <= min(_SMALL_CLASS, max(32, self.cache_bytes / (8 * len(samples))))
+        # The small classes' own kernel blocks are all kept, so they have to fit the cache.
+        largest_cached = max(32, self.cache_bytes / (8 * len(samples)))
+        is_small = sizes <= min(_SMALL_CLASS, largest_cached)
         if is_small.sum() > 1:
             limit = self._iteration_limit(2 * int(sizes[is_small].max()), pairs)
             solve_small_pairs(
@@ -77,10 +85,8 @@ class Trainer:
 
         def solve(pair: int) -> None:
             first, second = firsts[pair], seconds[pair]
-            own, other = (
-                np.arange(*starts[first : first + 2]),
-                np.arange(*starts[second : second + 2]),
-            )
+            own = np.arange(starts[first], starts[first + 1])
+            other = np.arange(starts[second], starts[second + 1])
             members = samples.take(np.concatenate([own, other])) if len(firsts) > 1 else samples
             limit = self._iteration_limit(len(members), len(firsts))
             weights, *outcome = solve_large_pair(
@@ -113,6 +119,6 @@ class Trainer:
         return len(members) if len(members) > _SHORT_SCAN else limit
 
     def _iteration_limit(self, size: int, pairs: int) -> int:
-        """By default 3,000 a sample, or more while all the pairs would end in about a second."""
-        default = max(3000 * size, int(2e9 / (pairs * (size + 100))))
+        affordable = int(_SCANNED_WEIGHTS / (pairs * (size + 100)))
+        default = max(_ITERATIONS_A_SAMPLE * size, affordable)
         return min(self.max_iterations or default, 2**31 - 1)

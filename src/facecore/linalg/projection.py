@@ -19,7 +19,25 @@ class Projection(Transformer):
     _gains: Array | None
 
     def transform(self, X: ArrayLike) -> Any:
-        """The coordinates of each sample on the axes; lazily, for a Dask array."""
+        """Project samples onto the axes.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows or images. A Dask array gives a lazy result.
+
+        Returns
+        -------
+        ndarray of shape (n, n_components_)
+            Each sample's coordinates: float32 for uint8, float16 or float32 input, else float64.
+
+        Examples
+        --------
+        >>> import facecore as fc
+        >>> X = [[0, 0], [3, 4], [6, 8]]
+        >>> fc.PCA(1).fit(X).transform([[9, 12]])
+        array([[10.]])
+        """
         if distributed.is_dask(X):
             return distributed.transform(self, X)
         matrix = self._matrix(X)

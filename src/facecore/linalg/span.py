@@ -1,6 +1,7 @@
 """The coordinates of wide rows in their own span: n numbers a row in place of d.
 
-They are the centred rows after a rotation, so every distance and angle is kept.
+If the Gram matrix of the centred rows is Rᵀ R, then the columns of R have the same dot products as
+those rows. They are the rows after a rotation, so every distance and angle is kept.
 """
 
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ def factorise(product: Array, max_rank: int) -> tuple[Array, Array]:
 
 
 def solve_upper(factor: Array, pivots: Array, columns: Array, *, transposed: bool = False) -> Array:
+    """R⁻¹ columns or R⁻ᵀ columns, for the triangle R = factor[:, pivots]."""
     with limit_blas(1):
         from scipy.linalg import solve_triangular  # loaded with BLAS, at first use
 

@@ -45,16 +45,14 @@ def test_dense_gives_no_more_pairs_than_there_are(wanted):
 
 
 @pytest.mark.parametrize("threads", [1, 2, 7])
-@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 3e-6), (np.float64, 1e-11)])
-def test_dense_finds_a_whole_crowded_spectrum(dtype, tolerance, threads, set_threads):
+def test_dense_finds_a_whole_crowded_spectrum(threads, set_threads):
     set_threads(threads)
     twins = np.repeat(np.geomspace(1, 1e-9, 400), 2) * np.tile([1, 1 - 1e-9], 400)
     matrix = symmetric(twins, 800)
-    values, vectors = dense_eigenpairs(np.triu(matrix), lambda _: 800, dtype)
-    assert vectors.dtype == dtype
+    values, vectors = dense_eigenpairs(np.triu(matrix), lambda _: 800)
     assert_close(values, np.linalg.eigvalsh(matrix)[::-1], 1e-13)
-    assert_allclose(vectors.astype(float) @ vectors.T, np.eye(800), atol=tolerance)
-    assert_allclose(vectors @ matrix, values[:, None] * vectors, atol=tolerance * values[0])
+    assert_allclose(vectors @ vectors.T, np.eye(800), atol=1e-11)
+    assert_allclose(vectors @ matrix, values[:, None] * vectors, atol=1e-11 * values[0])
 
 
 @pytest.mark.parametrize("shape", ["dense", "diagonal", "Wilkinson"])
@@ -95,10 +93,19 @@ def test_optional_lanczos_leaves_a_flat_spectrum_after_one_product(name, goes_on
     assert (found is not None, len(products) > 1) == (goes_on, goes_on)
 
 
-@pytest.mark.parametrize(("size", "rank"), [(1, 1), (40, 7), (211, 96), (211, 211)])
+@pytest.mark.parametrize(("size", "rank"), [(1, 1), (40, 7), (211, 96), (211, 211), (1010, 30)])
 def test_cholesky_finds_the_rank(size, rank):
     matrix = symmetric(1 / np.arange(1, rank + 1), size)
     factor, pivots = pivoted_cholesky(np.triu(matrix), 1e-12, size)
     assert len(factor) == rank
     assert_close(factor.T @ factor, matrix, 1e-13)
     assert not np.tril(factor[:, pivots], -1).any()
+
+
+@pytest.mark.parametrize(
+    ("floor", "max_rank", "rank"), [(0, 9, 3), (4, 9, 1), (9, 9, 0), (0, 2, 2)]
+)
+def test_cholesky_stops_at_its_floor_or_rank(floor, max_rank, rank):
+    factor, pivots = pivoted_cholesky(np.diag([1.0, 9, 0, 4]), floor, max_rank)
+    assert pivots.tolist() == [1, 3, 0][:rank]
+    assert_allclose(factor, np.diag([1, 3, 0, 2])[pivots])

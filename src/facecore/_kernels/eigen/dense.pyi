@@ -4,5 +4,5 @@ from typing import Any
 from numpy.typing import NDArray
 
 def dense_eigenpairs(
-    matrix: NDArray[Any], wanted: Callable[[NDArray[Any]], int], dtype: Any = ...
+    matrix: NDArray[Any], wanted: Callable[[NDArray[Any]], int]
 ) -> tuple[NDArray[Any], NDArray[Any]]: ...

@@ -4,6 +4,6 @@ from numpy.typing import NDArray
 
 class Reduction:
     diagonal: NDArray[Any]
-    beside: NDArray[Any]
+    off_diagonal: NDArray[Any]
     def __init__(self, source: NDArray[Any]) -> None: ...
     def transform_back(self, vectors: NDArray[Any]) -> NDArray[Any]: ...

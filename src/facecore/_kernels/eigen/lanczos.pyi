@@ -3,6 +3,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+def first_check(count: int, width: int) -> int: ...
 def lanczos_eigenpairs(
     apply: Callable[[NDArray[Any]], NDArray[Any]],
     dimension: int,
