@@ -26,7 +26,7 @@ ARGUMENTS = {
     "right_eye": lambda: (11, 9),
     "n_components": lambda: 3,
     "branches": lambda: [fc.LBP(grid=2)],
-    "model": lambda: fc.eigenfaces(3).fit(FACES),
+    "model": lambda: fc.fisherfaces().fit(FACES),
     "grid": lambda: {"pca__n_components": [3]},
     "cv": lambda: 2,
 }

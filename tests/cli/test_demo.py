@@ -27,7 +27,7 @@ def test_generated_faces_give_every_figure(run, pictures, monkeypatch):
     assert (result.status, result.err) == (0, "")
     assert "not real" in result.out
     expected = """mean-face eigenfaces spectrum reconstruction reconstruction-error fisherfaces
-        wrong-matches confusion cmc roc det svm-kernels
+        relative-error fisher-axes wrong-matches confusion cmc roc det svm-kernels
         svm-gamma-wide svm-gamma-fine svm-components"""
     assert pictures("facecore-demo") == set(expected.split())
     assert pictures("facecore-demo/reconstructions") == {"001-s1-1", "002-s1-2", "004-s2-2"}

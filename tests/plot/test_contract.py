@@ -17,6 +17,7 @@ def call(request, model, train, probes, evaluation, search):
         **dict.fromkeys(("cmc", "roc", "det", "open_set", "confusion_matrix"), (evaluation,)),
         "reconstruction": (model, train.images[0]),
         "reconstruction_error": (model, probes),
+        "fisher_axes": (model, probes),
         "wrong_matches": (model, probes, train),
         "search_scores": (search, "svc__gamma"),
     }

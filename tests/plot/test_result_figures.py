@@ -59,6 +59,7 @@ def test_many_people_get_a_colour_bar_in_place_of_numbers(evaluation):
 def test_gamma_gets_a_log_axis_and_each_kernel_a_line(search):
     figure = fc.plot.search_scores(search, "svc__gamma", by="svc__kernel")
     assert figure.axes[0].get_xscale() == "log"
+    assert figure.axes[0].get_xlabel() == "Kernel coefficient gamma"
     assert [each.split(":")[0] for each in legend(figure)] == ["rbf", "sigmoid"]
     rbf = {each.params["svc__gamma"]: each.score for each in search.candidates[:3]}
     np.testing.assert_array_equal(figure.axes[0].lines[0].get_xydata(), sorted(rbf.items()))
@@ -73,3 +74,16 @@ def test_words_become_ticks_with_the_best_of_the_other_parameters(search):
 def test_a_parameter_that_was_not_searched_is_refused(search):
     with pytest.raises(ValueError, match="It has: svc__kernel, svc__gamma"):
         fc.plot.search_scores(search, "gamma")
+
+
+@pytest.mark.parametrize(
+    ("model", "grid", "words"),
+    [
+        (fc.SVC(), {"C": [1, 10]}, "Penalty C"),
+        (fc.eigenfaces(), {"pca__n_components": [2, 4]}, "Number of principal components"),
+        (fc.eigenfaces(), {"pca__whiten": [False, True]}, "Whiten (PCA)"),
+    ],
+)
+def test_the_searched_parameter_is_named_in_words(train, model, grid, words):
+    search = fc.search(model, grid, train, cv=2)
+    assert fc.plot.search_scores(search, *grid).axes[0].get_xlabel() == words

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 import facecore as fc
 
@@ -88,3 +89,41 @@ def test_a_wrong_match_stands_beside_its_probe(train, classifier):
     assert "0 of 36" in fc.plot.wrong_matches(classifier, train, train).axes[0].get_title()
     with pytest.raises(ValueError, match="no image of 's2'"):
         fc.plot.wrong_matches(classifier, impostor, train[:3])
+
+
+def test_the_relative_error_divides_by_each_norm(train, probes):
+    pca = fc.PCA(12).fit(train.images)
+    curve = fc.plot.reconstruction_error(pca, probes, relative=True).axes[0].lines[0]
+    norms = np.linalg.norm(probes.images.astype(float), axis=(1, 2))
+    expected = [np.mean(pca.reconstruction_error(probes.images, k) / norms) for k in range(13)]
+    np.testing.assert_allclose(curve.get_ydata(), expected, rtol=1e-4)
+    with pytest.raises(ValueError, match="Image 1 is all zeros"):
+        fc.plot.reconstruction_error(pca, probes.images[:2] * [[[1]], [[0]]], relative=True)
+
+
+def test_a_file_or_a_colour_image_is_rebuilt_as_its_array_is(model, train, tmp_path):
+    picture = Image.fromarray(train.images[0]).convert("RGB")
+    picture.save(tmp_path / "face.png")
+    expected = captions(fc.plot.reconstruction(model, train.images[0]))
+    for form in picture, np.asarray(picture), tmp_path / "face.png":
+        assert captions(fc.plot.reconstruction(model, form)) == expected
+
+
+def test_each_class_is_drawn_where_the_model_puts_it(model, probes):
+    figure = fc.plot.fisher_axes(model, probes)
+    assert captions(figure) == [f"s{number}" for number in range(1, 13)]
+    expected = model.transform(probes.images[probes.labels == "s10"])[:, :2]
+    np.testing.assert_allclose(figure.axes[0].lines[9].get_xydata(), expected, atol=1e-3)
+
+
+def test_the_boundary_is_where_the_prediction_changes():
+    random = np.random.default_rng(0)
+    labels = np.repeat(["rare", "$usual$"], [20, 200])
+    rows = random.normal(size=(220, 3)) + (labels == "rare")[:, None]
+    fld = fc.FLD().fit(rows, labels)
+    ax = fc.plot.fisher_axes(fld, rows, labels).axes[0]
+    boundary = ax.lines[-1].get_xdata()[0]
+    np.testing.assert_array_equal(fld.transform(rows)[:, 0] > boundary, fld.predict(rows) == "rare")
+    assert [each.get_text() for each in ax.get_yticklabels()] == ["$usual$", "rare"]
+    with pytest.raises(TypeError, match="pass labels"):
+        fc.plot.fisher_axes(fld, rows)

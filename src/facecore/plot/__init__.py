@@ -4,6 +4,7 @@ from facecore.plot.basis import eigenfaces, fisherfaces, mean_face, spectrum
 from facecore.plot.curves import cmc, det, open_set, roc
 from facecore.plot.mistakes import confusion_matrix, wrong_matches
 from facecore.plot.rebuilding import reconstruction, reconstruction_error
+from facecore.plot.separation import fisher_axes
 from facecore.plot.tuning import search_scores
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "confusion_matrix",
     "det",
     "eigenfaces",
+    "fisher_axes",
     "fisherfaces",
     "mean_face",
     "open_set",

@@ -22,20 +22,85 @@ _MARKED_SHARE = 0.9
 
 
 def mean_face(model: Any, *, ax: Axes | None = None) -> Figure:
-    """The mean of the images that the model's PCA was fitted on."""
+    """Draw the mean of the images that the model's PCA was fitted on.
+
+    Parameters
+    ----------
+    model : PCA or Recognizer
+        Fitted on images. A recognizer must have a `PCA` among its steps.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=8, shots=4, size=(28, 23))
+    >>> pca = fc.PCA().fit(faces.images)
+    >>> fc.plot.mean_face(pca).savefig("mean-face.png")
+    """
     pca = find_step(model, PCA)[0]
     mean = as_pictures(pca.mean_, pca)
     return draw_sheet(ax, on_one_scale(mean, mean), [""], f"Mean of {pca.n_samples_} faces")
 
 
 def eigenfaces(model: Any, count: int = 32, *, ax: Axes | None = None) -> Figure:
-    """The first `count` axes of the model's PCA, each with its share of the variance."""
+    """Draw the first axes of the model's PCA, each with its share of the variance.
+
+    Middle grey is zero, and each picture has its own contrast.
+
+    Parameters
+    ----------
+    model : PCA or Recognizer
+        Fitted on images. A recognizer must have a `PCA` among its steps.
+    count : int, default 32
+        At most this many axes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=8, shots=4, size=(28, 23))
+    >>> pca = fc.PCA().fit(faces.images)
+    >>> fc.plot.eigenfaces(pca, 8).savefig("eigenfaces.png")
+    """
     pca = find_step(model, PCA)[0]
     return _draw_axes(ax, pca, pca.components_[: check_integer("count", count)], pca, "Eigenfaces")
 
 
 def fisherfaces(model: Any, count: int = 32, *, ax: Axes | None = None) -> Figure:
-    """The first `count` axes of the model's FLD, carried back to pixels through a PCA or Scaler."""
+    """Draw the first axes of the model's FLD, carried back to pixels through a PCA or Scaler.
+
+    Parameters
+    ----------
+    model : FLD or Recognizer
+        Fitted on images. A recognizer must have an `FLD` among its steps.
+    count : int, default 32
+        At most this many axes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=8, shots=4, size=(28, 23))
+    >>> fc.plot.fisherfaces(fc.fisherfaces().fit(faces)).savefig("fisherfaces.png")
+    """
     fld, before = find_step(model, FLD)
     axes, first = fld.components_[: check_integer("count", count)], fld
     for step in reversed(before):
@@ -50,7 +115,27 @@ def fisherfaces(model: Any, count: int = 32, *, ax: Axes | None = None) -> Figur
 
 
 def spectrum(model: Any, *, ax: Axes | None = None) -> Figure:
-    """Each principal component's share of the variance, and the share still left after it."""
+    """Draw each principal component's share of the variance, and the share left after it.
+
+    Parameters
+    ----------
+    model : PCA or Recognizer
+        Fitted. A recognizer must have a `PCA` among its steps.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=8, shots=4, size=(28, 23))
+    >>> pca = fc.PCA().fit(faces.images)
+    >>> fc.plot.spectrum(pca).savefig("spectrum.png")
+    """
     shares = find_step(model, PCA)[0].explained_variance_ratio_
     counts, kept = np.arange(1, len(shares) + 1), shares.cumsum()
     ax = axes_for(ax)

@@ -31,7 +31,8 @@ def figure_of(ax: Axes) -> Figure:
 def finish_chart(
     ax: Axes, title: str, xlabel: str, ylabel: str, legend: Mapping[Line2D, str], **placement: Any
 ) -> Figure:
-    ax.set(title=title, xlabel=xlabel, ylabel=ylabel, axisbelow=True)
+    ax.set(title=title, ylabel=ylabel, axisbelow=True)
+    ax.set_xlabel(printable(xlabel), parse_math=False)
     ax.grid(color="0.9")
     ax.spines[["top", "right"]].set_visible(False)
     if named := {line: printable(name) for line, name in legend.items() if name}:

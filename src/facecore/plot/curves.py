@@ -33,7 +33,29 @@ _NEEDS = {
 
 
 def cmc(evaluations: Evaluations, *, ax: Axes | None = None) -> Figure:
-    """The share of probes whose person is among the first r candidates."""
+    """Draw the cumulative match characteristic.
+
+    At rank r, that is the share of probes whose person is among the first r candidates.
+
+    Parameters
+    ----------
+    evaluations : Evaluation or dict
+        What `fc.evaluate` returned, or several by name to compare.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=8, shots=4, size=(28, 23))
+    >>> result = fc.evaluate(fc.eigenfaces(), faces, cv=2)
+    >>> fc.plot.cmc(result).savefig("cmc.png")
+    """
     named = by_name(evaluations, Evaluation)
     ax, legend = axes_for(ax), {}
     for name, each in named.items():
@@ -46,7 +68,29 @@ def cmc(evaluations: Evaluations, *, ax: Axes | None = None) -> Figure:
 
 
 def roc(evaluations: Evaluations, *, ax: Axes | None = None) -> Figure:
-    """Verification: true against false accepts, with a dot at the equal error rate."""
+    """Draw the receiver operating characteristic: true against false accepts in verification.
+
+    A dot marks the equal error rate (EER), at which false accepts and false rejects are as common.
+
+    Parameters
+    ----------
+    evaluations : Evaluation or dict
+        What `fc.evaluate` returned, or several by name to compare.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=8, shots=4, size=(28, 23))
+    >>> result = fc.evaluate(fc.eigenfaces(), faces, cv=2)
+    >>> fc.plot.roc(result).savefig("roc.png")
+    """
     curves = _measured(evaluations, "roc")
     ax, legend, floor = axes_for(ax), {}, _least_rate(list(curves.values()))
     for name, curve in curves.items():
@@ -59,7 +103,30 @@ def roc(evaluations: Evaluations, *, ax: Axes | None = None) -> Figure:
 
 
 def det(evaluations: Evaluations, *, ax: Axes | None = None) -> Figure:
-    """Verification: false rejects against false accepts on normal-deviate axes, with the EER."""
+    """Draw the detection error trade-off: false rejects against false accepts in verification.
+
+    The axes are normal deviates, on which Gaussian scores give a straight line. A dot marks the
+    equal error rate.
+
+    Parameters
+    ----------
+    evaluations : Evaluation or dict
+        What `fc.evaluate` returned, or several by name to compare.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=8, shots=4, size=(28, 23))
+    >>> result = fc.evaluate(fc.eigenfaces(), faces, cv=2)
+    >>> fc.plot.det(result).savefig("det.png")
+    """
     from scipy.special import ndtr, ndtri  # slow to import
 
     curves = _measured(evaluations, "roc")
@@ -80,7 +147,29 @@ def det(evaluations: Evaluations, *, ax: Axes | None = None) -> Figure:
 
 
 def open_set(evaluations: Evaluations, *, ax: Axes | None = None) -> Figure:
-    """Known people named correctly against strangers named, with a dot at the model's threshold."""
+    """Draw known people named correctly against strangers named, as the threshold moves.
+
+    A dot marks the model's own threshold.
+
+    Parameters
+    ----------
+    evaluations : Evaluation or dict
+        What `fc.evaluate` returned, or several by name to compare.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=8, shots=4, size=(28, 23))
+    >>> result = fc.evaluate(fc.eigenfaces(), faces, cv=2)
+    >>> fc.plot.open_set(result).savefig("open-set.png")
+    """
     results = _measured(evaluations, "open_set")
     ax, legend = axes_for(ax), {}
     floor = min(0.5 / each.strangers for each in results.values())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from facecore.estimators.nearest import NearestTemplate
 from facecore.evaluation.metrics import Evaluation
 from facecore.plot.canvas import axes_for, figure_of, show_whole_numbers
 from facecore.plot.sheet import draw_sheet, on_one_scale
-from facecore.plot.text import shortened
+from facecore.plot.text import numeric_order, shortened
 from facecore.recognition.recognizer import Recognizer
 
 if TYPE_CHECKING:
@@ -27,9 +26,32 @@ _MOST_TICKS = 50
 def wrong_matches(
     model: Any, probes: Faces, gallery: Faces, count: int = 24, *, ax: Axes | None = None
 ) -> Figure:
-    """Up to `count` misnamed probes, each beside the nearest image of the person it was taken for.
+    """Draw misnamed probes, each beside the nearest image of the person it was taken for.
 
-    A model keeps no images, so `gallery` supplies them: usually the training faces.
+    Parameters
+    ----------
+    model : Recognizer or classifier
+        Fitted.
+    probes : Faces
+        The test images.
+    gallery : Faces
+        Where to find the images of the people named: usually the training faces.
+    count : int, default 24
+        At most this many probes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> train, test = fc.make_faces(people=8, shots=4, size=(28, 23)).split(2)
+    >>> model = fc.eigenfaces().fit(train)
+    >>> fc.plot.wrong_matches(model, test, train).savefig("wrong-matches.png")
     """
     check_integer("count", count)
     if not (hasattr(model, "predict") and isinstance(probes, Faces) and isinstance(gallery, Faces)):
@@ -61,11 +83,33 @@ def wrong_matches(
 
 
 def confusion_matrix(evaluation: Evaluation, *, ax: Axes | None = None) -> Figure:
-    """How many probes of each person (row) got each name (column): right in blue, wrong in red."""
+    """Draw how many probes of each person (row) got each name (column).
+
+    Right answers are blue, and wrong ones red on a scale of their own.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        What `fc.evaluate` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=8, shots=4, size=(28, 23))
+    >>> result = fc.evaluate(fc.eigenfaces(), faces, cv=2)
+    >>> fc.plot.confusion_matrix(result).savefig("confusion-matrix.png")
+    """
     if not isinstance(evaluation, Evaluation):
         raise TypeError(f"Expected what fc.evaluate returns, not {type(evaluation).__name__}.")
     people, counts = evaluation.confusion()
-    order = sorted(range(len(people)), key=lambda index: _numeric_order(people[index]))
+    order = sorted(range(len(people)), key=lambda index: numeric_order(people[index]))
     people, counts = people[order], counts[np.ix_(order, order)]
     ax = axes_for(ax, (7.6, 6.8) if len(people) > 15 else (5.6, 4.8))
     is_right = np.eye(len(people), dtype=bool)
@@ -100,11 +144,6 @@ def _nearest(model: Any, probe: Array, images: Array) -> Array:
         metric = model.gallery_.metric_
         probe, vectors = model.transform(probe), model.transform(images)
     return images[NearestTemplate(metric).fit(vectors, range(len(images))).predict(probe)[0]]
-
-
-def _numeric_order(label: object) -> str:
-    """s2 before s10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(label))
 
 
 def _font_size(people: int) -> float:

@@ -5,8 +5,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from facecore.core.errors import NotFittedError
-from facecore.core.validation import Array
-from facecore.data import Faces, resize_images
+from facecore.core.validation import Array, as_numbers
+from facecore.data import Faces, read_images, resize_images
+from facecore.data.images import as_grey_stack
 from facecore.estimators.fld import FLD
 from facecore.estimators.pca import PCA
 from facecore.recognition.recognizer import Recognizer
@@ -41,10 +42,10 @@ def as_pictures(rows: Array, step: Any) -> Array:
     return rows.reshape(-1, *step.input_shape_)
 
 
-def input_of_pca(model: Any, images: Any) -> Array:
-    """One image or many, as the model's PCA sees them."""
-    before = find_step(model, PCA)[1]
-    result = np.asarray(images.images if isinstance(images, Faces) else images)
+def input_of(model: Any, kind: type[_Step], images: Any) -> Array:
+    """One image or many, in any form, as the model's first step of this kind sees them."""
+    before = find_step(model, kind)[1]
+    result = _as_array(model, images)
     resizes = getattr(model, "size", None) is not None
     if result.shape == model.input_shape_ or (resizes and result.ndim == 2):
         result = result[None]
@@ -55,6 +56,16 @@ def input_of_pca(model: Any, images: Any) -> Array:
     return result
 
 
+def _as_array(model: Any, images: Any) -> Array:
+    if isinstance(images, Faces):
+        return images.images
+    if len(model.input_shape_) == 1 or as_grey_stack(images) is not None:
+        return as_numbers(images)
+    if isinstance(model, Recognizer):
+        return read_images(images, size=model.size, crop=model.crop, detect=model.detect)
+    return read_images(images)
+
+
 def score_units(pca: PCA) -> Array:
     """The length along each axis that one unit of `transform` stands for."""
-    return np.sqrt(pca.explained_variance_) if pca.whiten else np.ones(pca.n_components_)
+    return np.sqrt(pca.explained_variance_) if pca.whiten_ else np.ones(pca.n_components_)

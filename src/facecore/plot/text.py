@@ -15,3 +15,8 @@ def shortened(value: object, most: int) -> str:
     """Cut in the middle, since names that begin alike often differ at the end."""
     text, half = printable(value), (most - 1) // 2
     return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"
+
+
+def numeric_order(label: object) -> str:
+    """A sorting key that puts s2 before s10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(label))

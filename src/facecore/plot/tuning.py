@@ -8,6 +8,7 @@ from itertools import cycle
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+from facecore.core.model_file import CLASSES
 from facecore.evaluation.search import Search
 from facecore.plot.canvas import (
     axes_for,
@@ -24,6 +25,20 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SCALE_PARAMETERS = {"gamma", "C", "tol"}
+# By "step__parameter", or by the parameter alone.
+_WORDS = {
+    "pca__n_components": "Number of principal components",
+    "fld__n_components": "Number of Fisher axes",
+    "svc__gamma": "Kernel coefficient gamma",
+    "svc__C": "Penalty C",
+    "svc__coef0": "Kernel offset",
+    "svc__degree": "Degree of the polynomial kernel",
+    "svc__kernel": "Kernel",
+    "n_components": "Number of components",
+    "n_neighbors": "Number of neighbours",
+    "metric": "Distance",
+    "tol": "Tolerance",
+}
 _DASHES = ("-", "--", ":", "-.")
 
 
@@ -34,10 +49,33 @@ def search_scores(
     *,
     ax: Axes | None = None,
 ) -> Figure:
-    """Accuracy against `parameter`, with a line for each value of `by` and for each search.
+    """Draw cross-validated accuracy against one searched parameter.
 
     A point is the best over the other parameters, and a ring marks each line's best. Failed
     candidates are left out. gamma, C and tol get a log axis.
+
+    Parameters
+    ----------
+    searches : Search or dict
+        What `fc.search` returned, or several by name to compare.
+    parameter : str
+        Its name in the grid, such as "svc__gamma".
+    by : str, optional
+        Another parameter, whose values get a line each.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=8, shots=4, size=(28, 23))
+    >>> search = fc.search(fc.eigenfaces(), {"pca__n_components": [2, 4, 8]}, faces, cv=2)
+    >>> fc.plot.search_scores(search, "pca__n_components").savefig("search-scores.png")
     """
     named = by_name(searches, Search)
     lines = {
@@ -74,7 +112,20 @@ def search_scores(
     ax.set_ylim(top=min(top, 1 + (top - bottom) / 25))
     # Crossing lines leave the legend no free corner, and among lone dots it would pass for one.
     below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": min(len(lines), 2)}
-    return finish_chart(ax, "Cross-validated accuracy", parameter, "Accuracy", legend, **below)
+    xlabel = _in_words(parameter, next(iter(named.values())).model)
+    return finish_chart(ax, "Cross-validated accuracy", xlabel, "Accuracy", legend, **below)
+
+
+def _in_words(parameter: str, model: Any) -> str:
+    """A parameter's name as an axis label."""
+    step, _, name = parameter.rpartition("__")
+    owner = step.rpartition("__")[2] or type(model).__name__.lower()
+    if known := _WORDS.get(f"{owner}__{name}", _WORDS.get(name)):
+        return known
+    words = name.replace("_", " ").capitalize()
+    kind, _, repeat = owner.partition("_")  # the second of two LBP steps is lbp_2
+    title = {each.lower(): each for each in CLASSES}.get(kind, kind)
+    return f"{words} ({f'{title} {repeat}'.strip()})" if step else words
 
 
 def _best_scores(search: Search, parameter: str, by: str | None) -> dict[str, dict[Any, float]]:

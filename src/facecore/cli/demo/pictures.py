@@ -17,11 +17,16 @@ def draw_subspace(folder: FigureFolder, subspace: Subspace) -> None:
     folder.save_subspace(subspace.pca)
     folder.save("reconstruction", fc.plot.reconstruction(subspace.pca, subspace.example))
     folder.save("reconstruction-error", fc.plot.reconstruction_error(subspace.pca, subspace.sets))
+    if all(faces.images.any(axis=(1, 2)).all() for faces in subspace.sets.values()):
+        relative = fc.plot.reconstruction_error(subspace.pca, subspace.sets, relative=True)
+        folder.save("relative-error", relative)
 
 
 def draw_comparison(folder: FigureFolder, outcomes: dict[str, Outcome], subspace: Subspace) -> None:
     if "fisherfaces" in outcomes:
-        folder.save("fisherfaces", fc.plot.fisherfaces(outcomes["fisherfaces"].model))
+        fisher = outcomes["fisherfaces"].model
+        folder.save("fisherfaces", fc.plot.fisherfaces(fisher))
+        folder.save("fisher-axes", fc.plot.fisher_axes(fisher, subspace.sets["test"]))
     model, evaluation = outcomes["eigenfaces"]
     probes, gallery = subspace.sets["test"], subspace.sets["training"]
     folder.save("wrong-matches", fc.plot.wrong_matches(model, probes, gallery))
@@ -32,7 +37,7 @@ def draw_comparison(folder: FigureFolder, outcomes: dict[str, Outcome], subspace
 def draw_study(folder: FigureFolder, findings: list[Finding]) -> None:
     for (name, title, parameter, grid), searches in findings:
         figure = fc.plot.search_scores(searches, parameter, KERNEL if KERNEL in grid else None)
-        figure.axes[0].set(title=f"SVM study: {title}", xlabel=parameter.partition("__")[2])
+        figure.axes[0].set_title(f"SVM study: {title}")
         folder.save(f"svm-{name}", figure)
 
 
