@@ -6,7 +6,14 @@ from facecore.core.threads import get_num_threads
 
 
 def show_config() -> None:
-    """Print the instruction set, the BLAS and the thread count in use."""
+    """Print the instruction set, the BLAS and the thread count in use.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> fc.show_config()  # doctest: +ELLIPSIS
+    instruction set  ...
+    """
     names = (
         f"{each.internal_api} {each.version} {getattr(each, 'architecture', '')}".strip()
         for each in blas_libraries()

@@ -90,16 +90,47 @@ class InputError(ValueError):
         return partial(type(self), path=self.path), (self.kind, *self.reason.parts)
 
     def at(self, path: object) -> Self:
-        """The same error, about `path`."""
+        """Make the same error about another file.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to name.
+
+        Returns
+        -------
+        InputError
+            A new error.
+        """
         return type(self)(self.kind, *self.reason.parts, path=path)
 
 
 class NotFittedError(ValueError, AttributeError):
-    """A model was used before `fit`."""
+    """A model was used before `fit`.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> try:
+    ...     fc.PCA().transform([[1, 2]])
+    ... except fc.NotFittedError as error:
+    ...     print(error)
+    This PCA is not fitted yet; call fit first.
+    """
 
 
 class ConvergenceWarning(UserWarning):
-    """A solver stopped before it met its tolerance."""
+    """A solver stopped before it met its tolerance.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> import warnings
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     svc = fc.SVC(max_iter=1).fit([[0], [1], [2], [3]], [0, 1, 0, 1])
+    >>> issubclass(caught[0].category, fc.ConvergenceWarning)
+    True
+    """
 
 
 class CalibrationWarning(UserWarning):

@@ -60,14 +60,48 @@ class Estimator:
         return self._columns
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's arguments; if `deep`, also those of any steps, as `step__name`."""
+        """Get the constructor's arguments.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            Also give those of any steps, as `step__name`.
+
+        Returns
+        -------
+        dict
+            The values by name.
+
+        Examples
+        --------
+        >>> import facecore as fc
+        >>> fc.eigenfaces(40).get_params()["pca__n_components"]
+        40
+        """
         params = {name: getattr(self, name) for name in self._defaults}
         for prefix, step in self._named_steps().items() if deep else ():
             params |= {f"{prefix}__{name}": value for name, value in step.get_params().items()}
         return params
 
     def set_params(self, **params: Any) -> Self:
-        """Change parameters, which take effect at the next `fit`."""
+        """Change parameters, which take effect at the next `fit`.
+
+        Parameters
+        ----------
+        **params
+            New values, under the names that `get_params` gives.
+
+        Returns
+        -------
+        self
+            The model.
+
+        Examples
+        --------
+        >>> import facecore as fc
+        >>> fc.PCA().set_params(whiten=True)
+        PCA(whiten=True)
+        """
         for name in sorted(params, key=lambda name: "__" in name):
             prefix, _, rest = name.partition("__")
             if name in self._defaults:
@@ -82,7 +116,20 @@ class Estimator:
         return self
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model to exactly `path`, atomically. `fc.load` reads it back."""
+        """Write the fitted model to a file, atomically. `fc.load` reads it back.
+
+        Parameters
+        ----------
+        path : str or path
+            Exactly where to write; no suffix is added.
+
+        Examples
+        --------
+        >>> import facecore as fc
+        >>> fc.PCA(1).fit([[0, 0], [3, 4]]).save("pca.npz")
+        >>> fc.load("pca.npz")
+        PCA(n_components=1)
+        """
         self._check_fitted()
         model_file.save(self, path)
 
@@ -176,7 +223,20 @@ class Transformer(Estimator):
         raise NotImplementedError
 
     def fit_transform(self, X: ArrayLike, y: Any = None) -> Array:
-        """`fit`, then `transform` of the same samples."""
+        """`fit`, then `transform` the same samples.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows or images.
+        y : array of shape (n,), optional
+            Each sample's label, for a method that learns from them.
+
+        Returns
+        -------
+        ndarray
+            What `transform` gives.
+        """
         return self.fit(X, y).transform(X)
 
     def __sklearn_tags__(self) -> Any:
@@ -195,7 +255,20 @@ class Classifier(Estimator):
         raise NotImplementedError
 
     def score(self, X: Any, y: Any) -> float:
-        """The share of the samples that `predict` labels correctly."""
+        """Measure the accuracy.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows or images.
+        y : array of shape (n,)
+            Each sample's true label.
+
+        Returns
+        -------
+        float
+            The share of the samples that `predict` labels correctly.
+        """
         predicted = self.predict(X)
         return float(np.mean(same(predicted, as_labels(y, len(predicted)))))
 

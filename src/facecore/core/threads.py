@@ -14,12 +14,38 @@ __all__ = ["get_num_threads", "parallel_map", "set_num_threads"]
 
 
 def get_num_threads() -> int:
-    """The number of threads that facecore's kernels may use."""
+    """Get the number of threads that facecore's kernels may use.
+
+    Returns
+    -------
+    int
+        What `set_num_threads` last chose.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> fc.get_num_threads() >= 1
+    True
+    """
     return get_thread_count()
 
 
 def set_num_threads(count: int | None = None) -> None:
-    """Use `count` threads, or with None the CPUs of this process, at most OMP_NUM_THREADS."""
+    """Choose how many threads facecore's kernels may use, throughout the process.
+
+    Parameters
+    ----------
+    count : int, optional
+        By default, the CPUs that this process may use, and at most OMP_NUM_THREADS.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> fc.set_num_threads(1)
+    >>> fc.get_num_threads()
+    1
+    >>> fc.set_num_threads()
+    """
     if count is None:
         count = _default_count()
     elif not isinstance(count, Integral):
