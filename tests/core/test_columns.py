@@ -50,6 +50,17 @@ def test_names_last_until_the_next_fit(estimator):
         answers(model, FRAME)
 
 
+@pytest.mark.parametrize("estimator", [*ESTIMATORS, fc.eigenfaces()], ids=repr)
+@pytest.mark.filterwarnings("ignore::facecore.CalibrationWarning")
+def test_names_are_saved(estimator, tmp_path):
+    clone(estimator).fit(FRAME, LABELS).save(tmp_path / "model")
+    model = fc.load(tmp_path / "model")
+    assert model.feature_names_in_.tolist() == list("abcdef")
+    assert len(answers(model, FRAME)) == len(FRAME)
+    with pytest.raises(ValueError, match="same order"):
+        answers(model, FRAME[list("fedcba")])
+
+
 def test_a_scaler_takes_back_its_own_output():
     scaler = fc.Scaler()
     assert np.allclose(scaler.inverse_transform(scaler.fit_transform(X=FRAME)), ROWS)

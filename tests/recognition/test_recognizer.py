@@ -86,7 +86,7 @@ def test_everyone_can_be_removed_and_someone_enrolled(model, faces, tmp_path):
     assert model.enroll(faces.images[:2], "back").identify(faces.images[0])[0].label == "back"
 
 
-def test_files_are_resized_and_arrays_are_not(model, faces, tmp_path):
+def test_files_are_resized_and_transposed_arrays_refused(model, faces, tmp_path):
     Image.fromarray(faces.images[0]).resize((96, 120)).save(tmp_path / "big.png")
     assert (
         model.predict(tmp_path / "big.png") == model.predict([str(tmp_path / "big.png")]) == "Zoë"
@@ -101,8 +101,6 @@ def test_size_resizes_arrays_but_never_a_transpose(faces):
     assert model.input_shape_ == (20, 16)
     assert model.score(faces) == 1
     assert model.predict(faces.images[0]) == faces.labels[0]
-    with pytest.raises(ValueError, match="colour"):
-        model.enroll(np.dstack([faces.images[0]] * 3), "new")
     with pytest.raises(ValueError, match="transpose"):
         model.predict(faces.images.swapaxes(1, 2))
     with pytest.raises(ValueError, match="transpose"):
@@ -113,7 +111,7 @@ def test_another_pixel_scale_is_refused(recipe, faces):
     model = recipe().fit(faces)
     assert_array_equal(model.predict(faces.images.astype(float)), model.predict(faces))
     with pytest.raises(ValueError, match="values up to 255"):
-        model.identify([faces.images[0], faces.images[1] / 255])
+        model.identify(faces.images / 255 - 0.5)
     model = recipe().fit(faces.images / 255, faces.labels)
     assert len(model.predict(faces.images / 25_500)) == len(faces)  # merely dark
     with pytest.raises(ValueError, match="reach 255"):

@@ -88,6 +88,8 @@ def _encode(value: Any, arrays: dict[str, Array]) -> Any:
     entry = {"class": type(value).__name__, "params": _encode_each(value.get_params(False), arrays)}
     if value.__sklearn_is_fitted__():
         entry["input_shape"] = list(value.input_shape_)
+        if value._columns is not None:
+            entry["columns"] = _encode(value._columns, arrays)
         entry["fitted"] = _encode_each(
             {name: getattr(value, name) for name in value._saved}, arrays
         )
@@ -128,6 +130,9 @@ def _decode_model(entry: dict[str, Any], arrays: dict[str, Array]) -> Any:
         raise ValueError(f"input_shape is {shape}")
     fitted = {name: _decode(entry["fitted"][name], arrays) for name in model._saved}
     check_fields(fitted, model._saved, {"d": prod(shape)})
+    if "columns" in entry:
+        fitted["_columns"] = _decode(entry["columns"], arrays)
+        check_fields(fitted, {"_columns": "label d"}, {"d": prod(shape)})
     return model._adopt(shape, **fitted)
 
 

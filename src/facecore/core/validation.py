@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterator, Sized
+from collections.abc import Collection, Iterator, Sequence
 from math import isfinite, prod
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -24,7 +24,7 @@ def as_numbers(X: ArrayLike, *, read: bool = True) -> Array:
 
     If `read`, files, PIL images and stacks of colour images become grey, as by `read_images`.
     """
-    if read and _holds_image_objects(X):
+    if read and holds_images(X):
         return _read(X)
     if type(X) is not np.ndarray:
         sparse = sys.modules.get("scipy.sparse")
@@ -62,27 +62,17 @@ def is_image_object(value: object) -> bool:
     return isinstance(value, getattr(pillow, "Image", ())) or callable(getattr(value, "read", None))
 
 
-def holds_numbers(X: Any) -> bool:
-    """Whether `X` is an array of numbers, or a list of such arrays of one shape and type."""
-    if _holds_image_objects(X):
-        return False
-    if not _is_sequence(X):
-        return hasattr(X, "__array__")
-    forms = {(getattr(each, "shape", None), getattr(each, "dtype", None)) for each in X}
-    return len(forms) == 1 and all(isinstance(each, Sized) for each in X)
-
-
-def _is_sequence(X: Any) -> bool:
-    is_column = getattr(X, "ndim", None) == 1 and getattr(X.dtype, "kind", "O") in "OUST"
-    return is_column or isinstance(X, list | tuple)
-
-
-def _holds_image_objects(X: Any) -> bool:
+def holds_images(X: Any) -> bool:
+    """Whether `X` is images that make no one array: files, PIL images, or unlike arrays."""
     if type(X) is np.ndarray and X.ndim != 1:
         return False
-    if not _is_sequence(X):
+    is_column = getattr(X, "ndim", None) == 1 and getattr(X.dtype, "kind", "O") in "OUST"
+    if not (is_column or isinstance(X, Sequence)) or is_image_object(X):
         return is_image_object(X)
-    return any(map(is_image_object, {type(each): each for each in X}.values()))
+    if any(map(is_image_object, {type(each): each for each in X}.values())):
+        return True
+    forms = {(each.shape, each.dtype == np.uint8) for each in X if isinstance(each, np.ndarray)}
+    return len(forms) > 1 and all(len(shape) > 1 for shape, _ in forms)
 
 
 def _read(images: Any) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facecore.core.threads import parallel_map
-from facecore.core.validation import as_numbers, holds_numbers
+from facecore.core.validation import as_numbers, holds_images
 from facecore.data.arguments import Crop, ImageLike, Pixels, Size, check_size
 from facecore.data.geometry import resize_image
 from facecore.data.marks import Cropped
@@ -95,7 +95,7 @@ def resize_images(images: ImageLike | Iterable[ImageLike], size: Size) -> NDArra
 
 def as_grey_stack(images: Any) -> NDArray[Any] | None:
     """Grey arrays of one size as (n, height, width), with their values and mark; else None."""
-    if not holds_numbers(images):
+    if holds_images(images) or not (isinstance(images, list | tuple) or hasattr(images, "shape")):
         return None
     array = as_numbers(images, read=False)
     if array.ndim == 2 or (array.ndim == 3 and array.shape[2] == 1):

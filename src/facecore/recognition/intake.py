@@ -1,62 +1,148 @@
-"""Getting images in, and noticing those that are unlike the training images."""
+"""Turning what a recognizer is given into the array that its steps take.
 
-from collections.abc import Iterable, Iterator
+Images in every form go through `read_images`. Rows of numbers, and stacks of grey arrays that need
+no cutting, skip it, since it would only round them to bytes.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from math import log, prod
-from os import PathLike
+from itertools import chain, islice
+from math import prod
 from typing import Any
 
 import numpy as np
 
+from facecore.core.errors import InputError
 from facecore.core.validation import (
     Array,
     as_matrix,
     as_numbers,
     check_finite,
-    native,
+    check_shape,
+    holds_images,
+    is_image_object,
     native_blocks,
 )
 from facecore.data import Faces, read_images, resize_images
-from facecore.data.arguments import Crop, Size
+from facecore.data.arguments import Crop, Size, check_crop, check_size
+from facecore.data.depth import to_bytes
+from facecore.data.marks import Cropped, Detected, marked
+from facecore.data.pictures import is_one_image
 
+# A matrix whose proportions differ from the model's images by more than this holds rows.
+_MOST_STRETCH = 2.5
 # Bytes and floats in 0..1 differ by 255; no two photos at one scale differ by this much.
 _SCALE_MISMATCH = 32
 _SAMPLE_SIZE = 32
 
 
-def as_images(images: Any, size: Size | None, crop: Crop | None, detect: bool) -> Array:
-    """Read files, or take arrays, which are already cut to the face."""
-    if type(images) is not np.ndarray or images.dtype.kind in "UO":
-        if isinstance(images, Faces):
-            return images.images
-        if isinstance(images, Iterator):
-            images = list(images)
-        if isinstance(_first_of(images), (str, PathLike)):
-            return read_images(images, size=size, crop=crop, detect=detect)
-    return as_numbers(images)
+def training_images(
+    images: Any, size: Size | None, crop: Crop | None, detect: bool, labels: Any = None
+) -> Array:
+    """The samples to fit on. A single label tells one image from rows, or from narrow arrays."""
+    size = None if size is None else check_size(size)
+    images, X = _split_forms(images)
+    if X is not None and X.ndim > 1 and len(X) > 1 and is_one_image(X.shape):
+        X = X[None] if _is_one_label(labels) else X
+    X = _prepared(images, X, size, crop, detect)
+    check_shape(X.shape)
+    if size is not None and X.shape[1:] not in (size, (prod(size),)):
+        raise ValueError(f"size is {size}, (height, width), but a sample has shape {X.shape[1:]}.")
+    return X.reshape(len(X), *(size or X.shape[1:]))
 
 
-def _first_of(images: Any) -> Any:
-    is_list = isinstance(images, Iterable) and getattr(images, "ndim", 1) == 1
-    return next(iter(images), None) if is_list else images
+def probe_images(
+    images: Any, shape: tuple[int, ...], crop: Crop | None, detect: bool, peak: float = 0
+) -> Array:
+    """For a model fitted on samples of `shape`, whose values reached `peak`."""
+    size = (shape[0], shape[1]) if len(shape) == 2 else None
+    images, X = _split_forms(images)
+    if X is not None and _is_one_probe(X.shape, shape, bool(crop or detect)):
+        X = X[None]
+    X = _prepared(images, X, size, crop, detect)
+    return _on_byte_scale(X) if size and 128 < peak <= 255 else X
 
 
-def resized(array: Array, size: Size) -> Array:
-    """Images at `size`. Rows, and as many pixels in another shape, are for the caller to check."""
-    if array.ndim != 3 or not array.size or prod(array.shape[1:]) == prod(size):
-        return array
-    if array.shape[2] <= 4 < size[1]:
+def _split_forms(images: Any) -> tuple[Any, Array | None]:
+    """The images, and their numbers if they make one array."""
+    if isinstance(images, Faces):
+        return images, images.images
+    if isinstance(images, Iterator) and not is_image_object(images):
+        first = list(islice(images, 1))
+        if first and is_image_object(first[0]):  # its files may be open only one at a time
+            return chain(first, images), None
+        images = [*first, *images]
+    if holds_images(images):
+        return images, None
+    X = as_numbers(images, read=False)
+    sample = images[0] if isinstance(images, list | tuple) and images else images
+    return images, X.view(type(sample)) if isinstance(sample, Cropped) else X
+
+
+def _is_one_label(labels: Any) -> bool:
+    return isinstance(labels, list | tuple | np.ndarray) and np.size(labels) == 1
+
+
+def _is_one_probe(given: tuple[int, ...], shape: tuple[int, ...], cuts: bool) -> bool:
+    if len(given) == 3:
+        return is_one_image(given) and prod(given[1:]) != prod(shape)
+    if len(given) == len(shape) == 2 and all(given) and given[1] != prod(shape):
+        stretch = given[0] * shape[1] / (given[1] * shape[0])
+        return cuts or 1 / _MOST_STRETCH <= stretch <= _MOST_STRETCH
+    return given == shape
+
+
+def _prepared(
+    images: Any, X: Array | None, size: Size | None, crop: Crop | None, detect: bool
+) -> Array:
+    """Cut and resized. The result is marked as cut, so that it can be given to a model again."""
+    if X is not None and X.ndim == 4 and X.shape[3] == 1:
+        X = X[..., 0]
+    if X is not None and X.ndim == 3 and crop and _is_cut_to(X, check_crop(crop), size):
+        X = marked(X, crop, False)
+    if X is None or (X.size and _needs_reading(X, crop, detect)):
+        named = X is None or (isinstance(images, Faces) and X is images.images)
+        return read_images(images if named else X, size=size, crop=crop, detect=detect)
+    if X.ndim != 3 or not X.size or size is None or X.shape[1:] in (size, size[::-1]):
+        return X  # for the caller to check
+    height, width = X.shape[1:]
+    if height != width and height * size[0] == width * size[1]:
         raise ValueError(
-            f"An array of shape {array.shape} looks like one colour image. Turn it to grey, or "
-            "pass its file."
+            f"The images are {height} x {width} (height x width), and the model's size is {size}, "
+            "the other way round. Swap size, or transpose them."
         )
-    given, wanted = log(array.shape[1] / array.shape[2]), log(size[0] / size[1])
-    if abs(given + wanted) < abs(wanted) / 4 and abs(wanted) > 0.1:
-        raise ValueError(
-            f"The images are {array.shape[1]} x {array.shape[2]} (height x width), and size is "
-            f"{size}, the other way round. Swap size, or transpose them."
-        )
-    return resize_images(native(array), size)
+    return resize_images(X, size)
+
+
+def _is_cut_to(X: Array, crop: Crop, size: Size | None) -> bool:
+    """Whether these have the shape that cropping ends in, and are too small to be cropped."""
+    top, left, height, width = crop
+    has_room = top + height <= X.shape[1] and left + width <= X.shape[2]
+    return not has_room and X.shape[1:] in (size, (height, width))
+
+
+def _needs_reading(X: Array, crop: Crop | None, detect: bool) -> bool:
+    if X.ndim != 3:
+        return X.ndim == 4
+    return bool((crop and not isinstance(X, Cropped)) or (detect and not isinstance(X, Detected)))
+
+
+def _on_byte_scale(X: Array) -> Array:
+    """Fractions of 1 and 16-bit values become bytes, as they do in files."""
+    if X.ndim != 3 or not X.size or X.dtype.char not in "?Hefdg":
+        return X
+    peaks = X.max(axis=(1, 2))
+    suspects = np.flatnonzero(peaks > 255 if X.dtype.char == "H" else peaks < 2)
+    # A nearly black photo in floats is still whole numbers.
+    odd = [index for index in suspects if X.dtype.kind != "f" or np.any(X[index] % 1)]
+    if not odd:
+        return X
+    X = X.astype(np.float32)
+    for index in odd:
+        with suppress(InputError):  # no picture, which the check of its scale then reports
+            X[index] = to_bytes(X[index])
+    return X
 
 
 def evenly_spaced(count: int, most: int) -> slice:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from math import inf, prod
+from math import inf
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,15 +10,15 @@ import numpy as np
 from facecore.core.errors import CalibrationWarning, warn
 from facecore.core.estimator import Classifier, Estimator, clone, name_steps
 from facecore.core.labels import as_labels
-from facecore.core.validation import Array, as_matrix, check_integer, check_number, check_shape
+from facecore.core.validation import Array, as_matrix, check_integer, check_number
 from facecore.data import Faces
-from facecore.data.arguments import Crop, Size, check_size
+from facecore.data.arguments import Crop, Size
 from facecore.estimators.fld import FLD
 from facecore.estimators.nearest import NearestTemplate
 from facecore.recognition.calibrate import calibrate, recalibrate, with_copy_distance
 from facecore.recognition.chain import Chain, count_image_steps, fit_steps
 from facecore.recognition.default import default_steps
-from facecore.recognition.intake import Typical, as_images, resized
+from facecore.recognition.intake import Typical, probe_images, training_images
 from facecore.recognition.match import Candidate, Match
 from facecore.recognition.roster import Roster
 from facecore.recognition.threshold import RELIABLE_PEOPLE, Calibration
@@ -35,14 +35,14 @@ class Recognizer(Classifier):
         Transformers, then a classifier. None is the most accurate general recipe.
     size
         Resize all images to this (height, width). Without it the training images set the size;
-        files are then resized to it, and arrays must have it.
+        later images are resized to it.
     false_accept_rate
         The share of strangers that `identify` may name, and of false claims that `verify` may
         accept. It can be changed after `fit`. None skips calibration, and refuses no face.
     threshold
         A fixed distance to use in place of the calibrated ones.
     crop, detect
-        As for `load_faces`, and applied to every image file. `Faces` bring their own.
+        As for `load_faces`, and applied to every image. `Faces` bring their own.
     """
 
     _saved: ClassVar[Mapping[str, str]] = dict.fromkeys(
@@ -220,27 +220,13 @@ class Recognizer(Classifier):
         return self._named_steps()[name]
 
     def _training_set(self, images: Any, labels: Any) -> tuple[Array, Array]:
-        size = None if self.size is None else check_size(self.size)
-        X = as_images(images, size, self.crop, self.detect)
-        X = X if size is None else resized(X, size)
-        check_shape(X.shape)
-        if size is not None and X.shape[1:] not in (size, (prod(size),)):
-            raise ValueError(
-                f"size is {size}, (height, width), but a sample has shape {X.shape[1:]}."
-            )
-        X = X.reshape(len(X), *(size or X.shape[1:]))
+        X = training_images(images, self.size, self.crop, self.detect, labels)
         return X, as_labels(labels_of(images, labels), len(X))
 
     def _probes(self, images: Any) -> Array:
-        self._check_fitted()
+        self._check_columns(images)
         shape = self.input_shape_
-        size = (shape[0], shape[1]) if len(shape) == 2 else None
-        X = as_images(images, size, self.crop_, self.detect_)
-        can_resize = size is not None and self.size is not None
-        if X.shape == shape or (can_resize and X.ndim == 2 and X.shape[1] != self.n_features_in_):
-            X = X[None]
-        if size is not None and can_resize:
-            X = resized(X, size)
+        X = probe_images(images, shape, self.crop_, self.detect_, self._typical.peak)
         self._check_input(X.shape)
         self._typical.check_scale(X)
         return X.reshape(len(X), *shape)
