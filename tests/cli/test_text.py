@@ -43,3 +43,15 @@ def test_a_file_is_not_sorted_by_the_words_in_its_name(run):
 
 def test_advice_for_programs_is_left_out(run):
     assert run("train people/s1/1.png -o new.npz").err.endswith("give its folder.\n")
+
+
+def test_train_and_enroll_show_whom_they_found(run):
+    assert run("enroll model.npz newcomers").out.startswith("Found s11 (6), s12 (6).\n")
+    Path("newcomers/s11").rename("people/s11")
+    assert "s9 (6), s10 (6) and 1 more." in run("train people -o new.npz -m eigenfaces").out
+
+
+def test_enroll_words_its_advice_as_options(run):
+    result = run("enroll model.npz newcomers/s11")
+    assert result.refused("--pattern")
+    assert result.refused("pass --name")

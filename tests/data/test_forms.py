@@ -54,6 +54,10 @@ def test_forms_and_sizes_may_mix(tmp_path):
         fc.read_images(images)
 
 
+def test_an_image_step_takes_one_colour_array():
+    assert_array_equal(fc.Equalize().transform(COLOUR), fc.Equalize().transform(GREY[None]))
+
+
 def test_a_palette_is_looked_up():
     image = Image.fromarray(COLOUR).quantize(64)
     expected = fc.read_images(encoded(image))

@@ -70,7 +70,7 @@ def encode_several(labels: Array, model: str) -> tuple[Array, Array]:
     if len(classes) < 2:
         raise ValueError(
             f"{model} needs at least two people, but y has one class ({classes.tolist()[0]!r}). "
-            "Eigenfaces (fc.eigenfaces()) and fc.Recognizer() work with a single person."
+            "The eigenfaces and default recipes work with a single person."
         )
     return classes, codes
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facecore.core.errors import warn
+from facecore.core.errors import InPython, Reason, warn
 from facecore.core.estimator import clone
 from facecore.core.labels import as_labels, encode, same
 from facecore.core.progress import progress
@@ -92,7 +92,8 @@ def _test_as_it_is(model: Recognizer, X: Any, y: Any) -> Evaluation:
     answers = _answer(model, vectors, labels[is_known])
     nearest = model.gallery_.templates_[model.gallery_.kneighbors(vectors)[1][:, 0]]
     if np.median(np.abs(vectors - nearest).max(axis=1)) <= 1e-5 * np.abs(vectors).max():
-        warn("These are the training images. Test on others, or pass cv.", UserWarning)
+        advice = "These are the training images. Test on others", InPython(", or pass cv"), "."
+        warn(Reason("training_images", *advice), UserWarning)
     open_set = None if is_known.all() else _open_set([_identify(model, probes, labels, ~is_known)])
     return _summary([answers], [np.flatnonzero(is_known)], labels, len(model.classes_), open_set)
 

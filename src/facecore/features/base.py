@@ -26,6 +26,8 @@ class ImageStep(Transformer):
     def transform(self, X: ArrayLike) -> Array:
         """The result for each of the (n, height, width) images."""
         images = as_numbers(X)
+        if _is_colour(images.shape) and images.shape[1:] != getattr(self, "input_shape_", None):
+            images = as_numbers(images[None])
         if self.__sklearn_is_fitted__():
             self._check_input(images.shape)
             images = images.reshape(len(images), *self.input_shape_)
@@ -59,6 +61,11 @@ class ImageStep(Transformer):
                 "Pass the images before any centring."
             )
         return images
+
+
+def _is_colour(shape: tuple[int, ...]) -> bool:
+    """Whether this is one RGB or RGBA picture, and not a stack of very narrow ones."""
+    return len(shape) == 3 and shape[2] in (3, 4) and min(shape[:2]) >= 16
 
 
 def mix_with_mirror(features: Array, mirrored: Array, share: float) -> Array:

@@ -5,11 +5,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from facecore.core.errors import NotFittedError
-from facecore.core.validation import Array, as_numbers
-from facecore.data import Faces, read_images, resize_images
-from facecore.data.images import as_grey_stack
+from facecore.core.validation import Array
 from facecore.estimators.fld import FLD
 from facecore.estimators.pca import PCA
+from facecore.recognition.intake import probe_images
 from facecore.recognition.recognizer import Recognizer
 
 _Step = TypeVar("_Step", PCA, FLD)
@@ -45,25 +44,11 @@ def as_pictures(rows: Array, step: Any) -> Array:
 def input_of(model: Any, kind: type[_Step], images: Any) -> Array:
     """One image or many, in any form, as the model's first step of this kind sees them."""
     before = find_step(model, kind)[1]
-    result = _as_array(model, images)
-    resizes = getattr(model, "size", None) is not None
-    if result.shape == model.input_shape_ or (resizes and result.ndim == 2):
-        result = result[None]
-    if resizes:
-        result = resize_images(result, model.size)
+    crop, detect = getattr(model, "crop_", None), getattr(model, "detect_", False)
+    result = probe_images(images, model.input_shape_, crop, detect)
     for step in before:
         result = step.transform(result)
     return result
-
-
-def _as_array(model: Any, images: Any) -> Array:
-    if isinstance(images, Faces):
-        return images.images
-    if len(model.input_shape_) == 1 or as_grey_stack(images) is not None:
-        return as_numbers(images)
-    if isinstance(model, Recognizer):
-        return read_images(images, size=model.size, crop=model.crop, detect=model.detect)
-    return read_images(images)
 
 
 def score_units(pca: PCA) -> Array:

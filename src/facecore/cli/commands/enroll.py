@@ -7,8 +7,8 @@ import click
 import numpy as np
 
 import facecore as fc
-from facecore.cli.loading import headcount, selection_options
-from facecore.cli.messages import report_warning
+from facecore.cli.loading import headcount, roll_call, selection_options
+from facecore.cli.messages import describe, report_warning
 from facecore.cli.models import as_enrolled, holdings, load_recognizer, load_source_for
 from facecore.cli.options import model_argument, refuse_beside
 from facecore.cli.output import say
@@ -40,11 +40,12 @@ def enroll(model_path: Path, sources: tuple[str, ...], name: str | None, **loadi
             batches.append(faces.images)
             labels += people
     else:
-        refuse_beside("--name", "pattern", "exclude", "min_images")
+        refuse_beside("--name", "pattern", "exclude", "min_images", "encoding")
         if not name.strip():
             raise click.UsageError("--name is empty.")
         batches = _read_person(model, sources, loading["skip_bad"])
         labels = as_enrolled(model, [name]) * sum(map(len, batches))
+    say(roll_call(labels))
     known = set(model.classes_.tolist())
     new = [str(label) for label in dict.fromkeys(labels) if label not in known]
     model.enroll(np.concatenate(batches), labels).save(model_path)
@@ -57,8 +58,10 @@ def _read_set(
 ) -> tuple[fc.Faces, list[Any]]:
     try:
         return load_source_for(model, source, **loading)
-    except ValueError as error:
-        raise ValueError(f"{error} For images of one person, pass --name.") from error
+    except fc.InputError as error:
+        if error.kind not in ("ambiguous_labels", "single_image"):
+            raise
+        raise ValueError(f"{describe(error)} For images of one person, pass --name.") from error
 
 
 def _read_person(model: fc.Recognizer, paths: tuple[str, ...], skip_bad: bool) -> list[Array]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from facecore.cli.loading import load_source, loader_options, summary
+from facecore.cli.loading import load_source, loader_options, roll_call, summary
 from facecore.cli.methods import (
     build,
     method_option,
@@ -51,5 +51,6 @@ def train(
     model = build(method, settings)
     set_strictness(model, false_accept_rate, threshold)
     faces = load_source(source, **loading)
+    say(roll_call(faces.labels.tolist()))
     model.fit(faces).save(output)
     say(f"Trained {method} on {summary(faces)}. Saved {output}")
