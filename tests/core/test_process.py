@@ -1,11 +1,8 @@
 """Threads, forks, signals and memory: what needs a process of its own gets one."""
 
 import gc
-import os
 import signal
-import subprocess
 import sys
-import textwrap
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,24 +12,9 @@ import threadpoolctl
 
 import facecore as fc
 from facecore.core.threads import parallel_map
+from tests.scripts import run
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, signals or rlimits")
-PRELUDE = """
-import os, signal, sys, threading, time, warnings
-import numpy as np
-import facecore as fc
-warnings.simplefilter("ignore")
-random = np.random.default_rng(0)
-"""
-
-
-def run(script, **environment):
-    command = [sys.executable, "-c", PRELUDE + textwrap.dedent(script)]
-    done = subprocess.run(
-        command, env=os.environ | environment, capture_output=True, text=True, timeout=120
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
 
 
 def test_import_loads_nothing_heavy():

@@ -9,18 +9,20 @@ project an image, and because OpenMP runtimes do not survive a fork.
 """
 import os
 import threading
+from contextlib import nullcontext
 
-from facecore._kernels.runtime.blas_threads import limit_blas, limit_this_worker
+from facecore._kernels.runtime.blas_threads import limit_blas, limit_this_thread
 
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.pythread cimport (
     WAIT_LOCK,
     PyThread_acquire_lock,
     PyThread_allocate_lock,
+    PyThread_free_lock,
     PyThread_release_lock,
     PyThread_type_lock,
 )
-from cpython.time cimport monotonic
+from cpython.time cimport perf_counter  # on Windows, `monotonic` may tick only every 16 ms
 
 from facecore._kernels.runtime.blas cimport blas, load_blas
 
@@ -30,11 +32,15 @@ cdef extern from * nogil:
     #define load(place) __atomic_load_n(place, __ATOMIC_SEQ_CST)
     #define exchange(place, value) __atomic_exchange_n(place, value, __ATOMIC_SEQ_CST)
     #define fetch_add(place, value) __atomic_fetch_add(place, value, __ATOMIC_SEQ_CST)
+    /* By this symbol threadpoolctl tells our pool from other modules of the same name. */
+    Py_EXPORTED_SYMBOL void facecore_pool(void) {}
     """
     Py_ssize_t load(Py_ssize_t* place)
     Py_ssize_t exchange(Py_ssize_t* place, Py_ssize_t value)
     Py_ssize_t fetch_add(Py_ssize_t* place, Py_ssize_t value)
     int PyThread_acquire_lock_timed(PyThread_type_lock lock, long long microseconds, int signals)
+    unsigned long PyThread_start_new_thread(void (*function)(void*) noexcept nogil, void* argument)
+    unsigned long PYTHREAD_INVALID_THREAD_ID
 
 
 cdef enum:
@@ -54,7 +60,7 @@ cdef struct Pool:
     void* job
     int started
     Py_ssize_t asleep[MAX_THREADS]
-    PyThread_type_lock alarms[MAX_THREADS]  # a worker sleeps on its lock, and a release wakes it
+    PyThread_type_lock alarms[MAX_THREADS]  # each sleeps on its lock; the caller is number 0
 
 cdef Pool pool
 cdef int thread_count = 1
@@ -82,7 +88,7 @@ cdef class Job:
     cdef int begin(self, int workers) except -1:
         """`run` in three parts, for a job of many rounds that must not wait for the GIL between."""
         check_interrupt()
-        self.next_poll = monotonic() + POLL_INTERVAL
+        self.next_poll = perf_counter() + POLL_INTERVAL
         if workers > max(pool.started, 1) and not exchange(&pool.taken, 1):
             try:
                 start_workers(workers)
@@ -110,14 +116,14 @@ cdef class Job:
 
     cdef bint should_stop(self, int worker) noexcept nogil:
         """Long tasks call this now and then; it is how Ctrl-C gets through."""
-        if worker == 0 and monotonic() > self.next_poll:
+        if worker == 0 and perf_counter() > self.next_poll:
             with gil:
                 try:
                     check_interrupt()
                 except BaseException as interruption:
                     self.error = interruption
                     exchange(&self.cancelled, 1)
-            self.next_poll = monotonic() + POLL_INTERVAL
+            self.next_poll = perf_counter() + POLL_INTERVAL
         return load(&self.cancelled)
 
     cdef void drain(self, int worker) noexcept nogil:
@@ -144,6 +150,17 @@ cdef int check_interrupt() except -1:
     return 0
 
 
+cdef void wake(int worker) noexcept nogil:
+    if load(&pool.asleep[worker]) and exchange(&pool.asleep[worker], 0):
+        PyThread_release_lock(pool.alarms[worker])
+
+
+cdef void stay_awake(int worker) noexcept nogil:
+    """Clear the flag. If `wake` cleared it first, its release must be consumed."""
+    if not exchange(&pool.asleep[worker], 0):
+        PyThread_acquire_lock(pool.alarms[worker], WAIT_LOCK)
+
+
 cdef void share(Job job) noexcept nogil:
     """The caller's side: offer the job, work on it too, then wait for those who joined."""
     cdef int worker
@@ -151,15 +168,18 @@ cdef void share(Job job) noexcept nogil:
     exchange(&pool.is_open, 1)
     fetch_add(&pool.epoch, 1)
     for worker in range(1, job.workers):
-        if exchange(&pool.asleep[worker], 0):
-            PyThread_release_lock(pool.alarms[worker])
+        wake(worker)
     job.drain(0)
     exchange(&pool.is_open, 0)
-    cdef double patience = monotonic() + SPIN_TIME
+    cdef double patience = perf_counter() + SPIN_TIME
     while load(&pool.inside):
-        if monotonic() > patience:
+        if perf_counter() > patience:
             job.should_stop(0)
-            PyThread_acquire_lock_timed(pool.alarms[0], 20, 0)  # never released: a portable sleep
+            exchange(&pool.asleep[0], 1)
+            if not load(&pool.inside) or not PyThread_acquire_lock_timed(
+                pool.alarms[0], <long long>(POLL_INTERVAL * 1e6), 0
+            ):
+                stay_awake(0)
 
 
 cdef void serve(int worker) noexcept nogil:
@@ -173,26 +193,30 @@ cdef void serve(int worker) noexcept nogil:
         if load(&pool.is_open) and worker < (<Job>pool.job).workers:
             if not is_limited and blas() != NULL:
                 with gil:
-                    limit_this_worker()
+                    limit_this_thread(1)
                 is_limited = True
             (<Job>pool.job).drain(worker)
-            patience = monotonic() + SPIN_TIME
-        fetch_add(&pool.inside, -1)
+            patience = perf_counter() + SPIN_TIME
+        if fetch_add(&pool.inside, -1) == 1:
+            wake(0)
         while load(&pool.epoch) == seen:
-            if monotonic() > patience:
+            if perf_counter() > patience:
                 exchange(&pool.asleep[worker], 1)
-                # Whoever clears the flag decides: if the caller did, its release must be consumed.
-                if load(&pool.epoch) == seen or not exchange(&pool.asleep[worker], 0):
+                if load(&pool.epoch) == seen:
                     PyThread_acquire_lock(pool.alarms[worker], WAIT_LOCK)
-                patience = monotonic() + SPIN_TIME
+                else:
+                    stay_awake(worker)
+                patience = perf_counter() + SPIN_TIME
 
 
-def _serve(int worker):
-    with nogil:
-        serve(worker)
+cdef void run_worker(void* worker) noexcept nogil:
+    with gil:  # one thread state for life, so that tasks keep their thread-local values
+        with nogil:
+            serve(<size_t>worker)
 
 
 cdef int start_workers(int count) except -1:
+    """Not through `threading`, whose threads gevent and eventlet turn into coroutines."""
     cdef int worker
     while pool.started < count:
         worker = pool.started
@@ -201,9 +225,13 @@ cdef int start_workers(int count) except -1:
         if pool.alarms[worker] == NULL:
             raise MemoryError
         PyThread_acquire_lock(pool.alarms[worker], WAIT_LOCK)
+        if worker and (
+            PyThread_start_new_thread(run_worker, <void*><size_t>worker)
+            == PYTHREAD_INVALID_THREAD_ID
+        ):  # the process may have no more, and those that it has will do the work
+            PyThread_free_lock(pool.alarms[worker])
+            break
         pool.started += 1
-        if worker:
-            threading.Thread(target=_serve, args=(worker,), name="facecore", daemon=True).start()
     return 0
 
 
@@ -239,6 +267,10 @@ cdef class Mapping(Job):
 
 def parallel_map(function, items, *, bint uses_blas=True):
     """`[function(item) for item in items]` on the pool, for functions that release the GIL."""
+    if type(threading.Lock()).__module__ != "_thread":
+        # gevent's and eventlet's locks wait for an event loop, which stands still during a job.
+        with limit_blas(1) if uses_blas else nullcontext():
+            return [function(item) for item in items]
     cdef Mapping job = Mapping()
     job.function, job.items, job.failures = function, list(items), {}
     job.results = [None] * len(job.items)

@@ -30,7 +30,8 @@ static int runs_avx2(void) {
 
 #if defined(HAVE_avxvnni)
 static int runs_avxvnni(void) {
-    return runs_avx2() && cpuid(7, 0).eax >= 1 && has_all(cpuid(7, 1).eax, bit_AVXVNNI);
+    enum { AVX_VNNI = 1 << 4 }; /* as in Intel's manual; Clang 13's cpuid.h has another bit */
+    return runs_avx2() && cpuid(7, 0).eax >= 1 && has_all(cpuid(7, 1).eax, AVX_VNNI);
 }
 #endif
 

@@ -12,6 +12,9 @@
 enum { GROUP_LANES = 16, STEP_BYTES = 64, FETCHED_STEPS = 32, PLANE_PADDING = 16 };
 enum { EIGEN_PADDING = 8, BISECTION_BATCH = 24, SMO_PADDING = 8, SMO_MAX_SIZE = 1 << 16 };
 
+#ifdef _WIN32 /* whose headers come in with Python's, and have a type of this name */
+#define UINT8 FACECORE_UINT8
+#endif
 typedef enum { UINT8, FLOAT32, FLOAT64 } ElementType;
 typedef enum { EUCLIDEAN, COSINE, MANHATTAN, CHI2 } Metric;
 typedef enum { LINEAR, POLY, RBF, SIGMOID } KernelType;

@@ -1,6 +1,16 @@
 cc = meson.get_compiler('c')
-if cc.get_id() == 'msvc'
-  error('facecore uses the vector extensions of GCC and Clang. On Windows, set CC=clang-cl.')
+on_windows = host_machine.system() == 'windows'
+if not cc.compiles('#include "vector.h"', include_directories: include_directories('.'),
+                   name: 'the vector loops')
+  remedy = 'Set CC=gcc or CC=clang, and install again.'
+  if on_windows
+    remedy = 'In the Visual Studio Installer, add "C++ Clang Compiler for Windows". Then, in the '
+    remedy += '"x64 Native Tools Command Prompt", run `set CC=clang-cl` and install again.'
+  endif
+  error(
+    'The C compiler,', cc.get_id(), cc.version() + ', cannot build the vector loops, which need',
+    'the extensions of GCC or Clang.', remedy,
+  )
 endif
 if host_machine.endian() != 'little'
   error('facecore packs bytes into words in little-endian order.')
@@ -9,6 +19,10 @@ endif
 level_flags = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mfma']
+  if on_windows and cc.get_id() == 'gcc'
+    # GCC does not align Windows' stack for the wide vectors that it spills (its bug 54412).
+    avx2 += '-Wa,-muse-unaligned-vector-move'
+  endif
   level_flags += {
     'avx2': avx2,
     'avxvnni': avx2 + ['-mavxvnni'],

@@ -1,7 +1,8 @@
 """How many threads the kernels use."""
 
-import os
 from numbers import Integral
+
+import threadpoolctl
 
 from facecore._kernels.runtime.pool import (
     THREAD_LIMIT,
@@ -9,17 +10,17 @@ from facecore._kernels.runtime.pool import (
     parallel_map,
     set_thread_count,
 )
+from facecore.core.cpus import usable_cpus
 
 __all__ = ["get_num_threads", "parallel_map", "set_num_threads"]
 
 
 def get_num_threads() -> int:
-    """Get the number of threads that facecore's kernels may use.
+    """The number of threads that facecore's kernels may use.
 
     Returns
     -------
     int
-        What `set_num_threads` last chose.
 
     Examples
     --------
@@ -31,12 +32,15 @@ def get_num_threads() -> int:
 
 
 def set_num_threads(count: int | None = None) -> None:
-    """Choose how many threads facecore's kernels may use, throughout the process.
+    """Set the number of threads that facecore's kernels may use, for the whole process.
+
+    `threadpoolctl.threadpool_limits` does the same for the length of a `with` block.
 
     Parameters
     ----------
     count : int, optional
-        By default, the CPUs that this process may use, and at most OMP_NUM_THREADS.
+        From 1 to 256. The default is the number of CPUs that this process may use, given its
+        affinity and its container's quota, and at most `OMP_NUM_THREADS`.
 
     Examples
     --------
@@ -47,7 +51,7 @@ def set_num_threads(count: int | None = None) -> None:
     >>> fc.set_num_threads()
     """
     if count is None:
-        count = _default_count()
+        count = usable_cpus()
     elif not isinstance(count, Integral):
         raise TypeError(f"The thread count must be an integer or None, not {count!r}.")
     elif not 1 <= count <= THREAD_LIMIT:
@@ -55,11 +59,18 @@ def set_num_threads(count: int | None = None) -> None:
     set_thread_count(count)
 
 
-def _default_count() -> int:
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # OpenMP allows a list, one entry for each level of nesting.
-    requested = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
-    return min(cpus, int(requested) or cpus) if requested.isdecimal() else cpus
+class _PoolController(threadpoolctl.LibController):  # type: ignore[misc]
+    """Puts our pool among those that threadpoolctl lists and limits."""
+
+    user_api = internal_api = "facecore"
+    filename_prefixes = ("pool.",)
+    check_symbols = ("facecore_pool",)
+    get_num_threads = staticmethod(get_thread_count)
+    set_num_threads = staticmethod(set_thread_count)
+
+    def get_version(self) -> None:
+        return None
 
 
+threadpoolctl.register(_PoolController)
 set_num_threads()

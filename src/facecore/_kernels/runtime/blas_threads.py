@@ -1,13 +1,16 @@
 """Keeps BLAS from running its own threads beside ours.
 
-The limit is process-wide, so concurrent users are counted: the smallest request holds, and the
-last user to leave restores what it found.
+MKL, and an OpenBLAS built on OpenMP, keep a limit for each thread, which each user sets and
+restores. Other libraries have one for the whole process, so concurrent users are counted: the
+smallest request holds, and the last user to leave restores what it found.
 """
 
 import os
 import threading
 from functools import cache
 from typing import Any
+
+from threadpoolctl import ThreadpoolController
 
 _lock = threading.RLock()
 _users: set["limit_blas"] = set()
@@ -18,8 +21,6 @@ _original: dict[Any, int] = {}
 def blas_libraries() -> list[Any]:
     """Loads BLAS, and finds threadpoolctl's controllers."""
     with _lock:
-        from threadpoolctl import ThreadpoolController
-
         import facecore._kernels.runtime.scipy_blas  # noqa: F401
 
         return ThreadpoolController().select(user_api="blas").lib_controllers
@@ -34,23 +35,45 @@ class limit_blas:
     def __enter__(self) -> None:
         with _lock:
             if not _original:
-                _original.update({each: each.num_threads for each in blas_libraries()})
+                _original.update({each: each.num_threads for each in _libraries(per_thread=False)})
             before = _limit()
             _users.add(self)
             _apply(before)
+        self.own_limits = limit_this_thread(self.threads)
 
     def __exit__(self, *exception: object) -> None:
+        for library, threads in self.own_limits.items():
+            _exchange(library, threads)
         with _lock:
             before = _limit()
             _users.discard(self)
             _apply(before)
 
 
-def limit_this_worker() -> None:
-    """An OpenBLAS built on OpenMP keeps a limit for each thread, out of `limit_blas`'s reach."""
-    for library in blas_libraries():
-        if library.internal_api == "openblas" and library.threading_layer == "openmp":
-            library.set_num_threads(1)
+def limit_this_thread(threads: int) -> dict[Any, int]:
+    """Lowers the limits that belong to the calling thread, and returns what they were."""
+    return {
+        library: _exchange(library, min(threads, library.num_threads))
+        for library in _libraries(per_thread=True)
+    }
+
+
+@cache
+def _libraries(*, per_thread: bool) -> list[Any]:
+    def is_per_thread(library: Any) -> bool:
+        name = library.internal_api
+        return name == "mkl" or (name == "openblas" and library.threading_layer == "openmp")
+
+    return [library for library in blas_libraries() if is_per_thread(library) == per_thread]
+
+
+def _exchange(library: Any, threads: int) -> int:
+    if library.internal_api == "mkl":
+        # It answers 0 for a thread that follows the process's limit, and takes 0 to do so again.
+        return library.dynlib.MKL_Set_Num_Threads_Local(threads)
+    before = library.num_threads
+    library.set_num_threads(threads)
+    return before
 
 
 def _limit() -> int | None:
