@@ -81,6 +81,7 @@ def test_flat_names(folder, load, names, people):
         "KA.AN1.39.tiff,KA.HA1.29.tiff,KL.AN1.167.tiff",
         "al_1_1.jpg,al_2_1.jpg,bo_1_1.jpg",
         "Al_1.jpg,al_2.jpg",
+        "01_al_1.jpg,02_al_1.jpg,03_bo_1.jpg",
     ],
 )
 def test_doubtful_flat_names_ask_for_a_pattern(folder, names):
@@ -146,9 +147,11 @@ def test_sets_are_refused_and_the_advice_gives_the_people(folder, load, names):
     assert set(load(pattern=folders).people) == {name.split("/")[0] for name in names.split(",")}
 
 
-def test_a_few_folders_of_many_folders_are_not_people(folder, load):
-    write_images(folder, *(f"{'fe' * (n % 2)}male/p{n}/1.png" for n in range(6)))
-    with pytest.raises(InputError, match="2 folders hold 6 others"):
+@pytest.mark.parametrize("joint", "/_")
+def test_a_few_folders_of_many_names_are_not_people(folder, load, joint):
+    names = (f"{'fe' * (n % 2)}male/p{n}{joint}{shot}.png" for n in range(6) for shot in (1, 2))
+    write_images(folder, *names)
+    with pytest.raises(InputError, match="2 folders hold 6 names"):
         load()
 
 
@@ -169,7 +172,9 @@ def test_unlabelled_test_images_beside_the_people(folder, load):
     assert load(exclude="test-data").people == ["al", "bo"]
 
 
-@pytest.mark.parametrize("shots", ["IMG_1,IMG_2", "front_1,side_1", "2020/1,2021/1,2022/1"])
+@pytest.mark.parametrize(
+    "shots", ["IMG_1,IMG_2", "front_1,side_1", "01_1,02_1,03_1", "2020/1,2021/1,2022/1"]
+)
 def test_people_may_share_the_names_of_their_shots(folder, load, shots):
     people = ["Al", "Tester", "Val"]
     write_images(folder, *(f"{who}/{shot}.png" for who in people for shot in shots.split(",")))

@@ -87,7 +87,13 @@ def _perhaps_one_person(people: list[str]) -> set[str]:
     # Few people share a surname, but everyone has a Happy and a Sad.
     uses = Counter(ending for group in endings.values() for ending in group.values())
     are_conditions = 2 * sum(uses[ending] > 1 for ending in shared) > len(shared)
-    return {
+    serial = {  # 01_anna and 02_anna
+        person
+        for first, group in endings.items()
+        for person, ending in group.items()
+        if first.isdecimal() and ending[:1].isalpha() and uses[ending] > 1
+    }
+    return serial | {
         person
         for group in namesakes
         if are_conditions or sum(not _is_surname(ending) for ending in group.values()) > 1

@@ -17,10 +17,11 @@ Parts = tuple[str, ...]
 # train, training-data, TestDatabase, probe_set, known_faces, images, session2
 _FILLER = r"(data|base|set|images?|imgs?|faces|photos|pics|split|dir|folder|[\W\d_])*"
 _SET_NAME = re.compile(
-    rf"{_FILLER}(train(ing)?|test(ing)?|valid(ation)?|gallery|probes?|query|known"
+    rf"{_FILLER}(train(ing)?|test(ing)?|valid(ation)?|eval|gallery|probes?|query|known"
     rf"|data|images|faces|photos|session|part|fold){_FILLER}",
     re.I,
 )
+_DATE = re.compile(r"(19|20)\d\d(\d{4})?([\W_].*)?")
 _OWN_FOLDER = Option("pattern", "([^/]+)/[^/]+$")
 _FIRST_WORD = Option("pattern", "^([^_]+)_")
 
@@ -100,15 +101,11 @@ def _is_one_person(folder: str, names: list[str], zipped: bool) -> bool:
 
 def _check_folders_are_people(paths: list[Parts], depth: int) -> None:
     """Refuse folders that are named like sets, or whose contents look like several people."""
-    homes: defaultdict[str, set[str]] = defaultdict(set)
-    in_names = {name: numbered_name(name) for name in {parts[-1] for parts in paths}}
-    for parts in paths:
-        inner = parts[depth + 1] if len(parts) > depth + 2 else in_names[parts[-1]]
-        if inner and _may_be_a_person(inner):
-            homes[inner].add(parts[depth])
     folders = list(dict.fromkeys(parts[depth] for parts in paths))
-    shared = [inner for inner, found_in in homes.items() if len(found_in) > 1]
-    albums = sorted({parts[depth + 1] for parts in paths if len(parts) > depth + 2} & homes.keys())
+    homes = _possible_people(paths, depth)
+    shared = [name for name, found_in in homes.items() if len(set(found_in)) > 1]
+    subfolders = {parts[depth + 1] for parts in paths if len(parts) > depth + 2}
+    series = [name for name, found_in in homes.items() if name in subfolders or len(found_in) > 1]
     if named := next(filter(_SET_NAME.fullmatch, folders), None):
         doubt = f"{named} looks like a set of people, not a person."
     elif len(shared) >= max(len(folders), 2):
@@ -116,9 +113,9 @@ def _check_folders_are_people(paths: list[Parts], depth: int) -> None:
             f"{shared[0]} and {shared[1]} each appear in several folders, so a folder such as "
             f"{folders[0]} may be a set of people, not a person."
         )
-    elif len(albums) > max(len(folders), 2) ** 2:
+    elif len(series) > max(len(folders), 2) ** 2:
         doubt = (
-            f"Its {len(folders)} folders hold {len(albums)} others, such as {albums[0]}, so each "
+            f"Its {len(folders)} folders hold {len(series)} names, such as {series[0]}, so each "
             "may be a set of people, not a person."
         )
     else:
@@ -134,9 +131,17 @@ def _check_folders_are_people(paths: list[Parts], depth: int) -> None:
     )
 
 
-def _may_be_a_person(name: str) -> bool:
-    is_date = re.fullmatch(r"(19|20)\d\d(\d{4})?([\W_].*)?", name)
-    return not is_date and (name.isdecimal() or not is_nameless(name))
+def _possible_people(paths: list[Parts], depth: int) -> dict[str, list[str]]:
+    """The names of subfolders and numbered files, each with its images' top folders."""
+    homes = defaultdict(list)
+    in_names = {name: numbered_name(name) for name in {parts[-1] for parts in paths}}
+    for parts in paths:
+        is_nested = len(parts) > depth + 2
+        name = parts[depth + 1] if is_nested else in_names[parts[-1]]
+        # People's folders are often numbers. In a file's name, a number is mostly the shot.
+        if name and ((is_nested and name.isdecimal()) or not is_nameless(name)):
+            homes[name].append(parts[depth])
+    return {name: found_in for name, found_in in homes.items() if not _DATE.fullmatch(name)}
 
 
 def _from_pattern(parts: Parts, pattern: re.Pattern[str]) -> str:
