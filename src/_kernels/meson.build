@@ -11,7 +11,7 @@ subjects = {
   'eigen': ['cholesky', 'dense', 'householder', 'lanczos', 'tridiagonal', 'tuning'],
   'neighbors': ['distances', 'gallery', 'heap', 'int8_bounds', 'search', 'shortlist', 'tuning'],
   'svm': ['decision', 'kernel_matrix', 'small_pairs', 'smo', 'tuning', 'working_sets'],
-  'image': ['filters', 'gabor', 'gradients', 'illumination', 'lbp', 'patches'],
+  'image': ['circular_lbp', 'filters', 'gabor', 'gradients', 'illumination', 'lbp', 'patches'],
 }
 
 fs = import('fs')

@@ -18,12 +18,16 @@ from facecore.data import (
     read_images,
     resize_images,
 )
+from facecore.estimators.crc import CRC
 from facecore.estimators.fld import FLD
+from facecore.estimators.kernel_pca import KernelPCA
+from facecore.estimators.lpp import LPP
 from facecore.estimators.nearest import NearestTemplate
 from facecore.estimators.pca import PCA
 from facecore.estimators.plda import PLDA
 from facecore.estimators.scaler import Scaler
 from facecore.estimators.svc import SVC
+from facecore.estimators.two_d_pca import TwoDPCA
 from facecore.estimators.wccn import WCCN
 from facecore.evaluation.evaluate import evaluate
 from facecore.evaluation.metrics import Evaluation
@@ -41,10 +45,12 @@ from facecore.recognition.recipes import eigenfaces, fisherfaces, lbph, pca_svm
 from facecore.recognition.recognizer import Recognizer
 
 __all__ = [
+    "CRC",
     "DEFAULT_EXCLUDE",
     "FLD",
     "HOG",
     "LBP",
+    "LPP",
     "PCA",
     "PLDA",
     "SVC",
@@ -58,6 +64,7 @@ __all__ = [
     "Faces",
     "Gabor",
     "InputError",
+    "KernelPCA",
     "Match",
     "NearestTemplate",
     "NotFittedError",
@@ -66,6 +73,7 @@ __all__ = [
     "Scaler",
     "Search",
     "TanTriggs",
+    "TwoDPCA",
     "align_face",
     "eigenfaces",
     "evaluate",

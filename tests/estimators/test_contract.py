@@ -25,6 +25,10 @@ ESTIMATORS = [
     fc.Scaler(),
     fc.WCCN(),
     fc.PLDA(),
+    fc.KernelPCA(4),
+    fc.LPP(),
+    fc.CRC(),
+    fc.NearestTemplate("mahalanobis", n_neighbors=3, weights="distance"),
 ]
 each_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 ROWS, LABELS = random_rows((30, 140), np.uint8), np.arange(30) % 3
@@ -49,7 +53,13 @@ def answers(model, X):
     return model.transform(X) if hasattr(model, "transform") else model.decision_function(X)
 
 
-@parametrize_with_checks([fc.PCA(), *ESTIMATORS])
+def expected_failures(estimator):
+    """scikit-learn's own SVC fails this too; test_svc.py checks it with a finer `tol`."""
+    name = "check_sample_weight_equivalence_on_dense_data"
+    return {name: "SMO stops at tol"} if isinstance(estimator, fc.SVC) else {}
+
+
+@parametrize_with_checks([fc.PCA(), *ESTIMATORS], expected_failed_checks=expected_failures)
 def test_scikit_learn_conformance(estimator, check):
     check(estimator)
 
@@ -123,7 +133,11 @@ def test_saved_and_pickled_copies_answer_the_same(estimator, tmp_path):
         assert_array_equal(answers(copy, ROWS), answers(model, ROWS))
 
 
-@pytest.mark.parametrize("classifier", [fc.FLD(), fc.SVC(), fc.NearestTemplate()], ids=repr)
+@pytest.mark.parametrize(
+    "classifier",
+    [fc.FLD(), fc.SVC(), fc.NearestTemplate(), fc.NearestTemplate(n_neighbors=3), fc.CRC()],
+    ids=repr,
+)
 @pytest.mark.parametrize(
     "names",
     [["Zoë", "1", ""], [10**18, -1, 0], [2**63, -1, 10**30], ["Zoë", 10**18, -1], [1, "1", 2]],

@@ -6,6 +6,7 @@ import scipy.linalg
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.pipeline import make_pipeline
 
 import facecore as fc
 from tests.reference import assert_close, blobs, centered, random_rows
@@ -69,7 +70,7 @@ def test_degenerate_sets_give_usable_models(rows, labels, features, shrinkage):
 
 def test_one_person_is_pointed_to_eigenfaces():
     X = random_rows((4, 8, 8), np.uint8)
-    with pytest.raises(ValueError, match="Eigenfaces"):
+    with pytest.raises(ValueError, match="eigenfaces"):
         fc.FLD().fit(X, ["ann"] * 4)
     with pytest.warns(fc.CalibrationWarning):
         assert fc.eigenfaces().fit(X, ["ann"] * 4).predict(X[0]) == "ann"
@@ -83,3 +84,17 @@ def test_raw_pixels_need_no_square_matrix():
     tracemalloc.stop()
     assert model.components_.shape == (1, 100_000)
     assert peak < 30e6
+
+
+def test_the_textbook_method_on_orl(orl):
+    (train, test), y = orl.split(5), np.arange(200) // 5
+    pca = fc.PCA(160).fit(train.images.astype(float))
+    points, probes = (pca.transform(part.images.astype(float)) for part in (train, test))
+    means = points.reshape(40, 5, -1).mean(axis=1)[y]
+    axes = scipy.linalg.eigh(means.T @ means, (points - means).T @ (points - means))[1][:, :-40:-1]
+    expected = np.abs(probes @ axes / np.linalg.norm(axes, axis=0))
+    for steps in ([fc.FLD(shrinkage=0, textbook=True)], [fc.PCA(160), fc.FLD(shrinkage=0)]):
+        pipeline = make_pipeline(*steps, fc.NearestTemplate()).fit(train.images, y)
+        found = np.abs(pipeline[:-1].transform(test.images))
+        assert_close(found / found.max(), expected / expected.max(), 1e-3)
+        assert pipeline.score(test.images, y) == 0.815

@@ -226,3 +226,20 @@ def test_tall_float32_keeps_its_smallest_variances(weakest):
     X = (random.normal(size=(9000, 80)) * np.geomspace(2, weakest, 80) @ turn).astype(np.float32)
     expected = np.linalg.eigvalsh(np.cov(X.T, dtype=float))[::-1]
     assert_allclose(fc.PCA().fit(X).explained_variance_, expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(30, 50), (600, 450)])
+@pytest.mark.parametrize("wanted", [5, 0.3, None])
+def test_the_first_axes_can_be_dropped(shape, wanted):
+    X = random_rows(shape)
+    full, rest = fc.PCA().fit(X), fc.PCA(wanted, drop_first=3).fit(X)
+    left = X - X @ full.components_[:3].T @ full.components_[:3]
+    expected = fc.PCA(wanted).fit(left)
+    assert_close(rest.components_, expected.components_, 1e-6)
+    assert_close(rest.explained_variance_ratio_, expected.explained_variance_ratio_, 1e-9)
+
+
+@pytest.mark.parametrize("count", [-1, 4])
+def test_dropping_too_many_or_few_is_named(count):
+    with pytest.raises(ValueError, match="drop_first"):
+        fc.PCA(drop_first=count).fit(random_rows((9, 4)))

@@ -95,6 +95,19 @@ cdef class Kernel:
         mirror(out[:, :size])
         return out
 
+    def apply(self, double[:, ::1] products, const double[::1] norms, const double[::1] others,
+              bint upper=False):
+        """Turn dot products into kernel values in place, given both sides' squared norms."""
+        cdef Py_ssize_t rows = len(norms), columns = len(others), i, first
+        if products.shape[0] != rows or products.shape[1] != columns or upper and rows > columns:
+            raise ValueError("Expected a norm for each row and for each column.")
+        with nogil:
+            for i in range(rows):
+                first = i if upper else 0
+                active_loops().apply_kernel(
+                    &self.function, &products[i, first], columns - first, norms[i], &others[first]
+                )
+
     def rough_error(self, SampleSet samples):
         """About how far a kernel value can be off in a `rough` sum; infinite if there are none."""
         if self.function.type != RBF or samples.indices is not None:

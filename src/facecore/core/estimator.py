@@ -2,19 +2,30 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from functools import wraps
 from math import prod
 from os import PathLike
+from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facecore.core import model_file
+from facecore.core import frames, model_file, routing
 from facecore.core.columns import are_names, check_columns, columns_of
 from facecore.core.errors import NotFittedError, shared_with_sklearn
 from facecore.core.labels import as_labels, same
-from facecore.core.validation import Array, as_numbers, check_finite, check_shape, flattened, native
+from facecore.core.validation import (
+    Array,
+    as_numbers,
+    as_weights,
+    check_choice,
+    check_finite,
+    check_shape,
+    flattened,
+    native,
+)
 
 
 def _noting_columns(fit: Callable[..., Any]) -> Callable[..., Any]:
@@ -43,6 +54,8 @@ class Estimator:
     input_shape_: tuple[int, ...]
     n_features_in_: int
     _columns: Array | None = None
+    _container: str | None = None  # from `set_output`
+    _requests: routing.Requests = MappingProxyType({})  # from `set_fit_request` and its like
 
     def __init_subclass__(cls) -> None:
         parameters = inspect.signature(cls).parameters
@@ -51,6 +64,9 @@ class Estimator:
             model_file.CLASSES[cls.__name__] = cls
             for name in vars(cls).keys() & {"fit", "fit_transform", "partial_fit"}:
                 setattr(cls, name, _noting_columns(vars(cls)[name]))
+        if hasattr(cls, "set_output"):
+            for name in vars(cls).keys() & {"transform", "fit_transform"}:
+                setattr(cls, name, frames.framing(vars(cls)[name]))
 
     @property
     def feature_names_in_(self) -> Array:
@@ -133,6 +149,20 @@ class Estimator:
         self._check_fitted()
         model_file.save(self, path)
 
+    def get_metadata_routing(self) -> Any:
+        """Tell scikit-learn which methods want `sample_weight` passed on to them.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRequest
+            What `set_fit_request` and `set_score_request` have asked for.
+        """
+        return routing.for_sklearn(self, self._requests)
+
+    def _request_metadata(self, method: str, aliases: Mapping[str, Any]) -> Self:
+        self._requests = {**self._requests, **routing.checked(self, method, aliases)}
+        return self
+
     def __repr__(self) -> str:
         changed = (
             f"{name}={getattr(self, name)!r}"
@@ -145,7 +175,10 @@ class Estimator:
         return "input_shape_" in vars(self)
 
     def __sklearn_clone__(self) -> Self:
-        return type(self)(**{name: clone(value) for name, value in self.get_params(False).items()})
+        twin = type(self)(**{name: clone(value) for name, value in self.get_params(False).items()})
+        for name in vars(self).keys() & {"_container", "_requests"}:
+            setattr(twin, name, getattr(self, name))
+        return twin
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, Tags, TargetTags
@@ -215,7 +248,63 @@ class Estimator:
         return check_finite(native(self._matrix(X)))
 
 
-class Transformer(Estimator):
+class NamedOutput(Estimator):
+    """For a model with a `transform`: names for its columns, and data frames to hold them."""
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Choose the container in which `transform` and `fit_transform` give their rows.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, optional
+            "default" is a NumPy array, which images always stay. None changes nothing.
+
+        Returns
+        -------
+        self
+            The model.
+        """
+        if transform is not None:
+            check_choice("transform", transform, frames.CONTAINERS)
+            self._container = transform
+        return self
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the columns that `transform` gives.
+
+        Parameters
+        ----------
+        input_features : sequence of str, optional
+            Names for the input's columns, which must agree with any that `fit` saw.
+
+        Returns
+        -------
+        ndarray of str
+            Such as pca0, pca1, and so on. `Scaler` keeps the input's names.
+        """
+        self._check_fitted()
+        if input_features is not None:
+            input_features = np.asarray(input_features, object)
+            if are_names(self._columns) and list(self.feature_names_in_) != list(input_features):
+                raise ValueError("input_features is not equal to feature_names_in_.")
+            if len(input_features) != self.n_features_in_:
+                raise ValueError(
+                    "input_features should have length equal to number of features "
+                    f"({self.n_features_in_}), but has {len(input_features)}."
+                )
+        return self._names_out(self._count_out(), input_features)
+
+    def _count_out(self) -> int:
+        model: Any = copy(self)
+        model._columns = None
+        return model.transform(np.ones((1, *self.input_shape_), np.uint8)).size
+
+    def _names_out(self, count: int, names_in: Array | None) -> Array:
+        prefix = type(self).__name__.lower()
+        return np.array([f"{prefix}{index}" for index in range(count)], object)
+
+
+class Transformer(NamedOutput):
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         raise NotImplementedError
 
@@ -254,23 +343,41 @@ class Classifier(Estimator):
     def predict(self, X: Any) -> Array:
         raise NotImplementedError
 
-    def score(self, X: Any, y: Any) -> float:
-        """Measure the accuracy.
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """Measure the share of the samples that `predict` labels correctly.
 
         Parameters
         ----------
         X : array of shape (n, d) or (n, height, width)
-            Rows or images.
+            Samples, as for `predict`.
         y : array of shape (n,)
-            Each sample's true label.
+            Their true labels.
+        sample_weight : array of shape (n,), optional
+            How much each sample counts.
 
         Returns
         -------
         float
-            The share of the samples that `predict` labels correctly.
+            The accuracy, from 0 to 1.
         """
         predicted = self.predict(X)
-        return float(np.mean(same(predicted, as_labels(y, len(predicted)))))
+        is_right = same(predicted, as_labels(y, len(predicted)))
+        return float(np.average(is_right, weights=as_weights(sample_weight, len(predicted))))
+
+    def set_score_request(self, **aliases: bool | str | None) -> Self:
+        """Say whether scikit-learn's metadata routing should pass weights to `score`.
+
+        Parameters
+        ----------
+        **aliases
+            `sample_weight=` True, False, or the name under which the weights are given.
+
+        Returns
+        -------
+        self
+            The model.
+        """
+        return self._request_metadata("score", aliases)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags

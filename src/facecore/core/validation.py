@@ -158,6 +158,22 @@ def check_result(result: Array, rows: Array) -> Array:
     return result
 
 
+def as_weights(values: ArrayLike | None, count: int, name: str = "sample_weight") -> Array:
+    """`count` weights in float64: none negative, not all zero, and ones by default."""
+    try:
+        weights = np.asarray(1 if values is None else values, np.float64)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"{name} must hold numbers: {error}") from error
+    if weights.shape not in ((), (count,)):
+        raise ValueError(f"{name} must hold {count} numbers, but has shape {weights.shape}.")
+    weights = np.full(count, weights)
+    if len(odd := weights[~((weights >= 0) & (weights <= LARGEST_VALUE))]):
+        raise ValueError(f"{name} must be from 0 to {LARGEST_VALUE:g}, but contains {odd[0]:g}.")
+    if not weights.any():
+        raise ValueError(f"{name} is all zero; give at least one a positive weight.")
+    return weights
+
+
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

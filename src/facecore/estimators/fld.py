@@ -12,17 +12,12 @@ from facecore.core.estimator import Classifier, training_rows
 from facecore.core.labels import as_labels, encode_several, same
 from facecore.core.validation import (
     Array,
-    check_choice,
+    as_weights,
     check_integer,
-    check_number,
     native_blocks,
 )
-from facecore.linalg.discriminants import ClassScatter
+from facecore.linalg.discriminants import ClassScatter, shrinkage_for
 from facecore.linalg.projection import Projection, projector
-
-# shrinkage="auto"; docs/mathematics.md gives the evidence.
-_AUTO_SHRINKAGE = 0.02
-_AUTO_FADING = 6  # the power by which it falls as the samples outnumber the dimensions
 
 
 class FLD(Projection, Classifier):
@@ -37,20 +32,26 @@ class FLD(Projection, Classifier):
     n_components : int, optional
         At most this many axes; there are never more than one less than the classes.
     shrinkage : float or "auto", default "auto"
-        How far, from 0 to 1, to move the within-class scatter towards a sphere. 0 is the
-        textbook method. "auto" uses 0.02 where the samples are too few to fill the data's
-        span, and next to none where they are plentiful.
+        How far, from 0 to 1, to move the within-class scatter towards a sphere. 0 and None
+        leave it. "auto" uses 0.02 where the samples are too few to fill the data's span, and
+        next to none where they are plentiful.
+    priors : array of shape (c,), optional
+        How common each class is, in the order of `classes_`; by default, as in the samples.
+    textbook : bool, default False
+        Follow [2]_ and OpenCV: work on at most n - c principal axes, and give the axes one
+        length. Without shrinkage they get one length anyway if the rank is over (n - c) / 2,
+        since the within-class variances are then too unsure to scale by.
 
     Attributes
     ----------
     components_ : ndarray of shape (k, d)
         The axes as rows, the best first. They are not orthogonal.
     mean_ : ndarray of shape (d,)
-        The mean sample.
+        The mean of the classes' means, weighted by `priors_`.
     classes_ : ndarray of shape (c,)
         The labels, sorted.
     priors_ : ndarray of shape (c,)
-        Each class's share of the samples.
+        `priors` as shares, or each class's share of the samples.
     centroids_ : ndarray of shape (c, k)
         The class means on the axes.
     explained_variance_ratio_ : ndarray of shape (k,)
@@ -59,6 +60,10 @@ class FLD(Projection, Classifier):
         The shrinkage that was used.
     n_components_ : int
         The number of axes, k.
+    coef_ : ndarray of shape (c, d), or (1, d) for two classes
+        `decision_function` is `X @ coef_.T + intercept_`.
+    intercept_ : ndarray of shape (c,), or (1,) for two classes
+        Its constant terms.
     direction_ : ndarray of shape (d,)
         For two classes, the unit vector of the one axis, pointing to the second class.
     boundary_ : float
@@ -104,9 +109,18 @@ class FLD(Projection, Classifier):
     n_components_: int
     _offsets: Array
 
-    def __init__(self, n_components: int | None = None, *, shrinkage: float | str = "auto") -> None:
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        shrinkage: float | str | None = "auto",
+        priors: ArrayLike | None = None,
+        textbook: bool = False,
+    ) -> None:
         self.n_components = n_components
         self.shrinkage = shrinkage
+        self.priors = priors
+        self.textbook = textbook
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Find the axes.
@@ -127,19 +141,28 @@ class FLD(Projection, Classifier):
         classes, codes = encode_several(as_labels(y, len(rows)), "FLD")
         if self.n_components is not None:
             check_integer("n_components", self.n_components)
+        priors = self._priors(np.bincount(codes))
         scatter = ClassScatter.of(rows, codes, "FLD")
-        sizes, means = scatter.sizes, scatter.means
-        shrinkage = self._shrinkage(scatter.rank, scatter.freedom)
-        found = scatter.discriminants(means * np.sqrt(sizes)[:, None], shrinkage, self.n_components)
+        if self.textbook and len(classes) - 1 <= scatter.freedom < scatter.rank:
+            scatter = scatter.cut(scatter.freedom)
+        wanted = 0 if self.shrinkage is None else self.shrinkage
+        shrinkage = shrinkage_for(wanted, scatter.rank, scatter.freedom)
+        means, mean = scatter.means, scatter.mean
+        if self.priors is not None:  # the centre is then the classes' mean by those weights
+            means, mean = means - priors @ means, (priors / scatter.sizes)[codes] @ rows
+        between = means * np.sqrt(len(rows) * priors)[:, None]
+        found = scatter.discriminants(between, shrinkage, self.n_components)
         axes = found.vectors
+        if self.textbook or (shrinkage == 0 and 2 * scatter.rank > scatter.freedom):
+            axes = _of_one_length(axes)
         components = scatter.lift(axes)
         signs = fix_signs(components)
         return self._adopt(
             shape,
             classes_=classes,
-            priors_=sizes / len(rows),
+            priors_=priors,
             centroids_=matmul(means, axes.T) * signs,
-            mean_=scatter.mean,
+            mean_=mean,
             components_=components,
             explained_variance_ratio_=found.values / found.trace,
             shrinkage_=shrinkage,
@@ -186,6 +209,47 @@ class FLD(Projection, Classifier):
         winners = [self._scores(block).argmax(axis=1) for block in native_blocks(points, size)]
         return self.classes_[np.concatenate(winners)]
 
+    def predict_log_proba(self, X: ArrayLike) -> Array:
+        """Give the logarithms of `predict_proba`, which stay finite where that is 0.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows, or images, which are flattened.
+
+        Returns
+        -------
+        ndarray of shape (n, c)
+            In the order of `classes_`.
+        """
+        scores = self._scores(np.asarray(self.transform(X)))
+        scores -= scores.max(axis=1, keepdims=True)
+        return scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Give each class's probability, taking the classes for Gaussians of one covariance.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows, or images, which are flattened.
+
+        Returns
+        -------
+        ndarray of shape (n, c)
+            In the order of `classes_`. With few samples for their features, these are far too
+            sure.
+
+        Examples
+        --------
+        >>> import facecore as fc
+        >>> fld = fc.FLD().fit([[0], [2], [6], [8]], ["a", "a", "b", "b"])
+        >>> fld.predict_proba([[3], [4]]).round(3)
+        array([[0.953, 0.047],
+               [0.5  , 0.5  ]])
+        """
+        return np.exp(self.predict_log_proba(X))
+
     def without(self, label: Any) -> "FLD":
         """Copy the model without one class's name and mean. The axes stay as they are.
 
@@ -211,6 +275,16 @@ class FLD(Projection, Classifier):
         return self._fitted_copy(**{name: getattr(self, name)[kept] for name in by_class})
 
     @property
+    def coef_(self) -> Array:
+        """`decision_function` is `X @ coef_.T + intercept_`."""
+        return _by_column(self.centroids_) @ self.components_
+
+    @property
+    def intercept_(self) -> Array:
+        """The constant terms of `decision_function`."""
+        return _by_column(self._offsets) - self.coef_ @ self.mean_
+
+    @property
     def direction_(self) -> Array:
         """For two classes, the unit vector of the one axis, pointing to the second class."""
         normal = self._two_class_normal()
@@ -219,24 +293,22 @@ class FLD(Projection, Classifier):
     @property
     def boundary_(self) -> float:
         """For two classes: `predict` gives the second where `X @ direction_` exceeds this."""
-        normal = self._two_class_normal()
-        level = normal @ self.mean_ + self._offsets[0] - self._offsets[1]
-        return float(level / np.linalg.norm(normal))
+        return float(-self.intercept_[0] / np.linalg.norm(self._two_class_normal()))
 
     def _two_class_normal(self) -> Array:
         if len(self.classes_) != 2:
             raise AttributeError(f"Only two classes have one direction, not {len(self.classes_)}.")
-        return (self.centroids_[1] - self.centroids_[0]) @ self.components_
+        return self.coef_[0]
 
     def _scores(self, points: Array) -> Array:
         """log prior - |point - centroid|² / 2, without the term that all the classes share."""
         return matmul(points, self.centroids_.T, points.dtype.type, self._offsets)
 
-    def _shrinkage(self, rank: int, freedom: int) -> float:
-        if not isinstance(self.shrinkage, str):
-            return check_number("shrinkage", self.shrinkage, 0, 1, closed=True)
-        check_choice("shrinkage, unless a number,", self.shrinkage, ("auto",))
-        return _AUTO_SHRINKAGE * min(1, rank / freedom) ** _AUTO_FADING
+    def _priors(self, sizes: Array) -> Array:
+        priors = sizes if self.priors is None else as_weights(self.priors, len(sizes), "priors")
+        if not priors.all():
+            raise ValueError("priors must all be positive; leave out a class that never occurs.")
+        return priors / priors.sum()
 
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
         centroids = fitted["centroids_"]
@@ -246,3 +318,14 @@ class FLD(Projection, Classifier):
             "_gains": None,
             "_offsets": np.log(fitted["priors_"]) - np.vecdot(centroids, centroids) / 2,
         }
+
+
+def _of_one_length(axes: Array) -> Array:
+    """Axes of unit within-class variance, rescaled so that only their mean variance is 1."""
+    lengths = np.linalg.norm(axes, axis=1, keepdims=True)
+    return axes / lengths / np.sqrt(np.mean(lengths**-2))
+
+
+def _by_column(by_class: Array) -> Array:
+    """Two classes have one column of decisions, for the second against the first."""
+    return np.diff(by_class, axis=0) if len(by_class) == 2 else by_class

@@ -1,13 +1,14 @@
 """Exact nearest-template search."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from facecore._kernels.neighbors.gallery import METRICS
 from facecore.core.estimator import Classifier
 from facecore.core.labels import as_labels, common_type, encode, same
+from facecore.core.limits import check_matrix_fits
 from facecore.core.validation import (
     Array,
     as_numbers,
@@ -18,16 +19,17 @@ from facecore.core.validation import (
 )
 from facecore.linalg import distributed
 from facecore.linalg.gallery import (
+    METRICS,
+    AnyGallery,
     GrowingArray,
-    LocalGallery,
-    ShardedGallery,
     check_vectors,
     gallery_of,
 )
+from facecore.linalg.graphs import nearest_others
 
 
 class NearestTemplate(Classifier):
-    """Labels each probe after its nearest template.
+    """Labels each probe after its nearest template, or by a vote of the nearest few.
 
     A template is a stored, labelled vector, the gallery is all of them, and a probe is a vector to
     be named. The neighbours are those that float64 brute force finds, with ties to the lowest
@@ -39,6 +41,14 @@ class NearestTemplate(Classifier):
         "euclidean", "cosine" (one minus the cosine; 1 for a zero vector), "manhattan" or
         "chi2" (the sum of (a - b)² / (a + b), for non-negative vectors). "auto" is cosine,
         or Euclidean for a single feature, where the cosine could only be 1 or -1.
+        "mahalanobis" is Euclidean in units of the templates' own spread, within their span;
+        `add`, `remove` and loading measure that spread again.
+    n_neighbors : int, default 1
+        How many of the nearest templates vote; all of them, if there are fewer.
+    weights : {"uniform", "distance"}, default "uniform"
+        A vote counts 1, or 1 over its distance.
+    break_ties : bool, default False
+        Give a tied vote to the class with the nearer template, not to the first class.
 
     Attributes
     ----------
@@ -75,11 +85,21 @@ class NearestTemplate(Classifier):
     }
 
     metric_: str
-    _gallery: LocalGallery | ShardedGallery
+    _gallery: AnyGallery
     _labels: GrowingArray
 
-    def __init__(self, metric: str = "euclidean") -> None:
+    def __init__(
+        self,
+        metric: str = "euclidean",
+        *,
+        n_neighbors: int = 1,
+        weights: str = "uniform",
+        break_ties: bool = False,
+    ) -> None:
         self.metric = metric
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.break_ties = break_ties
 
     @property
     def templates_(self) -> Array:
@@ -96,15 +116,15 @@ class NearestTemplate(Classifier):
         """The distinct labels, sorted."""
         return encode(self.labels_)[0]
 
-    def fit(self, X: ArrayLike, y: Any) -> Self:
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Keep a copy of the templates.
 
         Parameters
         ----------
         X : array of shape (n, d) or (n, height, width)
             The templates. A Dask array stays where it is.
-        y : array of shape (n,)
-            Each sample's label: integers or strings.
+        y : array of shape (n,), optional
+            Each sample's label: integers or strings. By default, its index in the gallery.
 
         Returns
         -------
@@ -116,18 +136,41 @@ class NearestTemplate(Classifier):
         templates, metric = array.reshape(len(array), -1), self.metric
         if metric == "auto":
             metric = "cosine" if templates.shape[1] > 1 else "euclidean"
-        labels = as_labels(y, len(array))
+        labels = np.arange(len(array)) if y is None else as_labels(y, len(array))
+        self._voters()
         return self._adopt(array.shape[1:], templates_=templates, labels_=labels, metric_=metric)
 
-    def kneighbors(self, X: ArrayLike, n_neighbors: int = 1) -> tuple[Array, Array]:
+    @overload
+    def kneighbors(
+        self,
+        X: ArrayLike | None = None,
+        n_neighbors: int | None = None,
+        return_distance: Literal[True] = True,
+    ) -> tuple[Array, Array]: ...
+    @overload
+    def kneighbors(
+        self,
+        X: ArrayLike | None = None,
+        n_neighbors: int | None = None,
+        *,
+        return_distance: Literal[False],
+    ) -> Array: ...
+    def kneighbors(
+        self,
+        X: ArrayLike | None = None,
+        n_neighbors: int | None = None,
+        return_distance: bool = True,
+    ) -> Any:
         """Find each probe's nearest templates, the nearest first.
 
         Parameters
         ----------
-        X : array of shape (n, d) or (n, height, width)
-            The probes.
-        n_neighbors : int, default 1
-            How many to find.
+        X : array of shape (n, d) or (n, height, width), optional
+            The probes. By default the templates, none of which is its own neighbour.
+        n_neighbors : int, optional
+            How many to find; the model's `n_neighbors` by default.
+        return_distance : bool, default True
+            False gives the indices alone.
 
         Returns
         -------
@@ -143,13 +186,20 @@ class NearestTemplate(Classifier):
         >>> gallery.kneighbors([[6, 0]], 2)
         (array([[6., 8.]]), array([[0, 1]]))
         """
-        probes = self._vectors(X)
-        if check_integer("n_neighbors", n_neighbors) > len(self.labels_):
+        self._check_fitted()
+        probes = np.asarray(self.templates_) if X is None else self._vectors(X)
+        count = self._voters() if n_neighbors is None else check_integer("n_neighbors", n_neighbors)
+        if count + (X is None) > len(self.labels_):
             raise ValueError(
-                f"n_neighbors is {n_neighbors}, but the gallery holds {len(self.labels_)} "
+                f"n_neighbors is {count}, but the gallery holds {len(self.labels_)} "
                 "templates. Ask for fewer, or add more."
             )
-        return self._gallery.nearest(probes, n_neighbors)
+        check_matrix_fits(len(probes), 2 * count, "kneighbors", "Pass fewer probes at once.")
+        if X is None:
+            found = nearest_others(self._gallery, probes, count)
+        else:
+            found = self._gallery.nearest(probes, count)
+        return found if return_distance else found[1]
 
     def distances(self, X: ArrayLike) -> Array:
         """Measure every probe against every template of a gallery in memory.
@@ -172,9 +222,7 @@ class NearestTemplate(Classifier):
         array([[6., 8.]])
         """
         probes = self._vectors(X)
-        if not isinstance(self._gallery, LocalGallery):
-            raise ValueError("A Dask gallery gives only its nearest templates; use kneighbors.")
-        return self._gallery.kernel.distances(probes)
+        return self._gallery.distances(probes)
 
     def predict(self, X: ArrayLike) -> Array:
         """Name each probe.
@@ -187,20 +235,58 @@ class NearestTemplate(Classifier):
         Returns
         -------
         ndarray of shape (n,)
-            The labels of the nearest templates.
+            The labels of the nearest templates, or those that win their vote.
         """
-        nearest = self.kneighbors(X)[1][:, 0]
-        return self.labels_[nearest]
+        indices, weights = self._ballots(X)
+        if indices.shape[1] == 1:
+            return self.labels_[indices[:, 0]]
+        classes, codes = encode(self.labels_[indices.ravel()])
+        codes = codes.reshape(indices.shape)
+        # Each voter gets its class's total, so that no probe needs a tally for every class.
+        probe_and_class = np.arange(len(codes))[:, None] * len(classes) + codes
+        tally = np.unique(probe_and_class, return_inverse=True)[1]
+        totals = np.bincount(tally.ravel(), weights.ravel())[tally]
+        if self.break_ties:
+            return classes[codes[np.arange(len(codes)), totals.argmax(axis=1)]]
+        is_leader = totals == totals.max(axis=1, keepdims=True)
+        return classes[np.where(is_leader, codes, len(classes)).min(axis=1)]
 
-    def add(self, X: ArrayLike, y: Any) -> Self:
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Give each class's share of the vote.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            The probes.
+
+        Returns
+        -------
+        ndarray of shape (n, c)
+            In the order of `classes_`.
+
+        Examples
+        --------
+        >>> import facecore as fc
+        >>> gallery = fc.NearestTemplate(n_neighbors=4).fit([[0], [1], [2], [3]], [7, 7, 7, 9])
+        >>> gallery.predict_proba([[3]])
+        array([[0.75, 0.25]])
+        """
+        indices, weights = self._ballots(X)
+        classes, codes = encode(self.labels_)
+        check_matrix_fits(len(indices), len(classes), "predict_proba", "Pass fewer probes at once.")
+        votes = np.zeros((len(indices), len(classes)))
+        np.add.at(votes, (np.arange(len(votes))[:, None], codes[indices]), weights)
+        return votes / weights.sum(axis=1, keepdims=True)
+
+    def add(self, X: ArrayLike, y: Any = None) -> Self:
         """Add templates, at a cost that does not grow with the gallery.
 
         Parameters
         ----------
         X : array of shape (n, d) or (n, height, width)
             The new templates.
-        y : array of shape (n,)
-            Each sample's label: integers or strings.
+        y : array of shape (n,), optional
+            Each sample's label: integers or strings. By default, the next numbers.
 
         Returns
         -------
@@ -217,7 +303,7 @@ class NearestTemplate(Classifier):
         if not self.__sklearn_is_fitted__():
             return self.fit(X, y)
         rows = self._vectors(X)
-        labels = as_labels(y, len(rows))
+        labels = self._new_numbers(len(rows)) if y is None else as_labels(y, len(rows))
         vars(self).update(
             _gallery=self._gallery.extended(rows),
             _labels=self._labels.appended(labels, common_type(self.labels_, labels)),
@@ -274,6 +360,27 @@ class NearestTemplate(Classifier):
             known = ", ".join(map(repr, self.classes_[:5].tolist()))
             raise ValueError(f"Nobody is enrolled as {label!r}. The labels begin: {known}.")
         return owned
+
+    def _voters(self) -> int:
+        check_choice("weights", self.weights, ("uniform", "distance"))
+        return check_integer("n_neighbors", self.n_neighbors)
+
+    def _ballots(self, X: ArrayLike) -> tuple[Array, Array]:
+        """The templates that vote on each probe, the nearest first, and what their votes count."""
+        self._check_fitted()
+        distances, indices = self.kneighbors(X, min(self._voters(), len(self.labels_) or 1))
+        if self.weights == "uniform":
+            return indices, np.ones(indices.shape)
+        # Relative to the nearest, so that templates at distance 0 take the whole vote.
+        return indices, np.divide(
+            distances[:, :1], distances, np.ones(indices.shape), where=distances > 0
+        )
+
+    def _new_numbers(self, count: int) -> Array:
+        """Labels that go on from the gallery's own numbering."""
+        if self.labels_.dtype.kind not in "iu":
+            raise ValueError("These templates have names, so add needs y for the new ones.")
+        return np.arange(count) + (int(self.labels_.max()) + 1 if len(self.labels_) else 0)
 
     def _vectors(self, X: ArrayLike) -> Array:
         return check_vectors(native(self._matrix(X)), self.metric_)

@@ -4,7 +4,6 @@ linalg/plan.py chooses the solver, and linalg/principal_axes.py runs it: the Gra
 """
 
 from collections.abc import Mapping
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -21,7 +20,6 @@ from facecore.core.validation import (
     check_choice,
     check_finite,
     check_integer,
-    check_number,
     check_result,
     check_shape,
     native,
@@ -31,8 +29,8 @@ from facecore.core.validation import (
 from facecore.linalg import distributed, principal_axes
 from facecore.linalg.moments import Stream
 from facecore.linalg.principal_axes import PrincipalAxes
-from facecore.linalg.projection import Projection, projector
-from facecore.linalg.spectrum import Request
+from facecore.linalg.projection import Projection, project, projector
+from facecore.linalg.spectrum import Request, check_count_or_share, rank_floor
 
 # What `partial_fit` leaves to be solved when it is first read.
 _SOLVED = (
@@ -65,6 +63,9 @@ class PCA(Projection):
         Scale each projection to unit variance.
     solver : {"auto", "dense", "lanczos"}, default "auto"
         Forces a kind of eigensolver. All give the same axes.
+    drop_first : int, default 0
+        Leave out this many of the strongest axes, which in faces mostly follow the lighting.
+        `n_components` and the shares of variance then refer to what is left.
 
     Attributes
     ----------
@@ -77,6 +78,10 @@ class PCA(Projection):
         The variance along each axis, dividing by n - 1.
     explained_variance_ratio_ : ndarray of shape (k,)
         The same as a share of the total variance.
+    singular_values_ : ndarray of shape (k,)
+        Those of the centred samples.
+    noise_variance_ : float
+        The mean variance along the other min(n, d) - k axes.
     n_components_ : int
         The number of axes, k.
     n_samples_ : int
@@ -128,11 +133,17 @@ class PCA(Projection):
     solver_: str | None
 
     def __init__(
-        self, n_components: float | None = None, *, whiten: bool = False, solver: str = "auto"
+        self,
+        n_components: float | None = None,
+        *,
+        whiten: bool = False,
+        solver: str = "auto",
+        drop_first: int = 0,
     ) -> None:
         self.n_components = n_components
         self.whiten = whiten
         self.solver = solver
+        self.drop_first = drop_first
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Find the axes.
@@ -200,6 +211,7 @@ class PCA(Projection):
         size = rows.shape[1]
         check_matrix_fits(size, size, "partial_fit", "Use fit, which can stream a mapped file.")
         self._wanted()
+        check_integer("drop_first", self.drop_first, 0)
         stream = self._stream or Stream(result_type(rows.dtype))
         for block in native_blocks(rows):
             stream = stream.extended(check_finite(block))
@@ -263,15 +275,74 @@ class PCA(Projection):
         matrix = self._matrix(X)
         if n_components is not None:
             check_integer("n_components", n_components, 0, self.n_components_)
-        axes = self.components_[:n_components]
-        errors = []
-        for rows in native_blocks(matrix, 8 << 20):
-            scores = matmul(Centered(rows, self.mean_), axes.T)
-            residuals = matmul(scores, axes, np.float64, self.mean_)
-            residuals -= rows
-            lengths = np.sqrt(np.vecdot(residuals, residuals))
-            errors.append(check_result(lengths[None], rows)[0])
-        return np.concatenate(errors).astype(result_type(matrix.dtype))
+        errors = self._residuals(matrix, self.components_[:n_components])
+        return errors.astype(result_type(matrix.dtype))
+
+    def score_samples(self, X: ArrayLike) -> Array:
+        """Give each sample's log-likelihood under probabilistic PCA (Tipping and Bishop, 1999).
+
+        That is a Gaussian with `explained_variance_` along the axes and `noise_variance_` in
+        every other direction.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows, or images, which are flattened.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Logarithms of densities. They are -inf if the axes leave other directions but no
+            variance for them.
+        """
+        matrix, variances = self._matrix(X), self.explained_variance_
+        terms = np.square(project(self._projector, matrix), dtype=np.float64) @ (1 / variances)
+        terms += np.log(2 * np.pi * variances).sum()
+        if others := self.n_features_in_ - self.n_components_:
+            noise = self.noise_variance_
+            if not noise:
+                return np.full(len(matrix), -np.inf)
+            terms += self._residuals(matrix, self.components_) ** 2 / noise
+            terms += others * np.log(2 * np.pi * noise)
+        return -terms / 2
+
+    def score(self, X: ArrayLike, y: Any = None) -> float:
+        """Average `score_samples`, by which cross-validation can choose `n_components`.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+            Rows, or images, which are flattened.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        float
+            The mean log-likelihood.
+
+        Examples
+        --------
+        >>> import facecore as fc
+        >>> X = [[-3, 0], [3, 0], [0, -1], [0, 1]]
+        >>> round(fc.PCA(1).fit(X).score(X), 3)
+        -3.281
+        """
+        return float(self.score_samples(X).mean())
+
+    @property
+    def singular_values_(self) -> Array:
+        """Those of the centred samples, one an axis."""
+        return np.sqrt(self.explained_variance_ * (self.n_samples_ - 1))
+
+    @property
+    def noise_variance_(self) -> float:
+        """The mean variance along the other min(n, d) - k axes."""
+        count, shares = self.n_components_, self.explained_variance_ratio_
+        size = min(self.n_samples_, self.n_features_in_)
+        if count >= min(size, self.n_samples_ - 1) or 1 - shares.sum() <= rank_floor(size, 1):
+            return 0.0
+        return float(self.explained_variance_[0] / shares[0] * (1 - shares.sum()) / (size - count))
 
     def count_for(self, n_components: float | None) -> int:
         """Count how many of these axes a fit with another `n_components` would have kept.
@@ -296,18 +367,23 @@ class PCA(Projection):
         request = Request(PCA(n_components)._wanted(), self.solver, None, self.n_components_)
         return request.count(self.explained_variance_ratio_, 1.0, 1)
 
+    def _residuals(self, matrix: Array, axes: Array) -> Array:
+        errors = []
+        for rows in native_blocks(matrix, 8 << 20):
+            scores = matmul(Centered(rows, self.mean_), axes.T)
+            residuals = matmul(scores, axes, np.float64, self.mean_)
+            residuals -= rows
+            lengths = np.sqrt(np.vecdot(residuals, residuals))
+            errors.append(check_result(lengths[None], rows)[0])
+        return np.concatenate(errors)
+
     def _wanted(self) -> int | float | None:
         check_choice("solver", self.solver, ("auto", "dense", "lanczos"))
-        if self.n_components is None:
-            return None
-        if isinstance(self.n_components, Integral):
-            return check_integer("n_components", self.n_components)
-        if self.n_components == 1:
-            return None
-        return check_number("n_components, unless an integer or None,", self.n_components, 0, 1)
+        return check_count_or_share(self.n_components)
 
     def _request(self, dtype: Any, shape: tuple[int, ...]) -> Request:
-        request = Request(self._wanted(), self.solver, dtype, min(shape[0] - 1, shape[1]))
+        rank, dropped = min(shape[0] - 1, shape[1]), check_integer("drop_first", self.drop_first, 0)
+        request = Request(self._wanted(), self.solver, dtype, rank, dropped)
         if shape[0] == 1:
             raise ValueError("X has 1 sample, and so no variance; PCA needs at least two.")
         return request
@@ -344,13 +420,20 @@ class PCA(Projection):
 
 def _fitted(axes: PrincipalAxes, request: Request) -> dict[str, Any]:
     spectrum = axes.above_rounding() if request.dtype == np.float32 else axes.spectrum
-    components = spectrum.vectors.astype(request.dtype, copy=False)
+    if request.dropped >= len(spectrum.values):
+        raise ValueError(
+            f"drop_first={request.dropped} leaves none of the {len(spectrum.values)} axes that X "
+            "has. Drop fewer, or give more samples."
+        )
+    values = spectrum.values[request.dropped :]
+    left = spectrum.trace - spectrum.values[: request.dropped].sum()
+    components = spectrum.vectors[request.dropped :].astype(request.dtype, copy=False)
     fix_signs(components)
     return {
         "mean_": axes.mean,
         "components_": components,
-        "explained_variance_": spectrum.values / (axes.count - 1),
-        "explained_variance_ratio_": spectrum.values / spectrum.trace,
+        "explained_variance_": values / (axes.count - 1),
+        "explained_variance_ratio_": values / left,
         "n_samples_": axes.count,
         "solver_": axes.solver,
     }

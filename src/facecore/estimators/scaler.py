@@ -117,5 +117,10 @@ class Scaler(Transformer):
         rows = training_rows(array)[0]
         return (rows * self.scale_ + self.center_).astype(result_type(rows.dtype), copy=False)
 
+    def _names_out(self, count: int, names_in: Array | None) -> Array:
+        numbered = [f"x{index}" for index in range(count)]
+        fitted = getattr(self, "feature_names_in_", numbered)
+        return np.array(fitted if names_in is None else names_in, object)
+
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
         return {"center_": fitted["center_"].astype(np.float64), "_gains": 1 / fitted["scale_"]}

@@ -11,14 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facecore._kernels.passes.means import column_means
-from facecore._kernels.passes.spreads import column_spread
-from facecore._kernels.runtime.matrix import Centered
-from facecore._kernels.svm.kernel_matrix import KERNELS, Kernel, SampleSet
+from facecore._kernels.svm.kernel_matrix import Kernel, SampleSet
 from facecore.core.errors import ConvergenceWarning, warn
 from facecore.core.estimator import Classifier, training_rows
 from facecore.core.labels import as_labels, encode_several
 from facecore.core.limits import check_matrix_fits
-from facecore.core.validation import Array, check_choice, check_integer, check_number
+from facecore.core.validation import Array, as_weights, check_choice, check_integer, check_number
+from facecore.linalg.kernel_functions import KernelSpec, checked_kernel, gamma_for
 from facecore.linalg.one_vs_one import Trainer
 from facecore.linalg.voting import Machines, feature_samples
 
@@ -129,7 +128,7 @@ class SVC(Classifier):
     intercept_: Array
     n_iter_: Array
     fit_status_: int
-    kernel_: tuple[str, float, float, int]
+    kernel_: KernelSpec
     _machines: Machines
 
     def __init__(
@@ -161,7 +160,7 @@ class SVC(Classifier):
         self.decision_function_shape = decision_function_shape
         self.break_ties = break_ties
 
-    def fit(self, X: ArrayLike, y: Any) -> Self:
+    def fit(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None = None) -> Self:
         """Train a machine for every pair of classes.
 
         Parameters
@@ -170,6 +169,8 @@ class SVC(Classifier):
             Rows or images; for the "precomputed" kernel, their square matrix of kernel values.
         y : array of shape (n,)
             Each sample's label: integers or strings.
+        sample_weight : array of shape (n,), optional
+            Factors on C, by sample. A sample of weight 0 is left out, and so is a class of such.
 
         Returns
         -------
@@ -177,14 +178,17 @@ class SVC(Classifier):
             The fitted model.
         """
         rows, shape = training_rows(X)
-        classes, codes = encode_several(as_labels(y, len(rows)), "SVC")
+        labels, factors = as_labels(y, len(rows)), as_weights(sample_weight, len(rows))
+        used = np.flatnonzero(factors)
+        classes, codes = encode_several(labels[used], "SVC")
         check_integer("The number of classes in an SVC", len(classes), 2, MAX_CLASSES)
         check_matrix_fits(len(classes) - 1, len(rows), "SVC", "Use NearestTemplate for so many.")
         check_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
         sizes = np.bincount(codes)
-        order = codes.argsort(kind="stable")  # the solvers take the samples class by class
+        order = used[codes.argsort(kind="stable")]  # the solvers take the samples class by class
         mean = column_means(rows)
-        kernel = self._kernel_for(rows, mean)
+        gamma = gamma_for(self.gamma, rows, mean)
+        kernel = checked_kernel(self.kernel, gamma, self.coef0, self.degree)
         weights = self._class_weights(classes, sizes)
         if self.kernel != "precomputed":
             samples = feature_samples(rows[order], mean if self.kernel == "rbf" else None)
@@ -193,7 +197,7 @@ class SVC(Classifier):
         else:
             raise ValueError(f"A precomputed kernel must be square, but X has shape {rows.shape}.")
 
-        bounds = np.repeat(check_number("C", self.C, 0) * weights, sizes)
+        bounds = np.repeat(check_number("C", self.C, 0) * weights, sizes) * factors[order]
         solution = self._trainer(kernel).solve(samples, sizes, bounds)
         coefficients, intercepts, iterations, converged = solution
         if not np.isfinite(intercepts).all():
@@ -215,7 +219,7 @@ class SVC(Classifier):
             shape,
             classes_=classes,
             class_weight_=weights,
-            n_support_=np.bincount(codes[support], minlength=len(classes)).astype(np.int32),
+            n_support_=np.add.reduceat(is_support, sizes.cumsum() - sizes, dtype=np.int32),
             support_=support.astype(np.int32),
             support_vectors_=vectors.astype(np.float64, copy=False),
             dual_coef_=coefficients,
@@ -265,6 +269,21 @@ class SVC(Classifier):
             return self._machines.pair_decisions(rows)
         return self._machines.class_scores(rows)
 
+    def set_fit_request(self, **aliases: bool | str | None) -> Self:
+        """Say whether scikit-learn's metadata routing should pass weights to `fit`.
+
+        Parameters
+        ----------
+        **aliases
+            `sample_weight=` True, False, or the name under which the weights are given.
+
+        Returns
+        -------
+        self
+            The model.
+        """
+        return self._request_metadata("fit", aliases)
+
     @property
     def coef_(self) -> Array:
         """The normal of each pair's hyperplane, for the linear kernel."""
@@ -276,17 +295,6 @@ class SVC(Classifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
-
-    def _kernel_for(self, rows: Array, mean: Array) -> tuple[str, float, float, int]:
-        gamma = self.gamma
-        if isinstance(gamma, str):
-            check_choice("gamma, unless a number,", gamma, ("scale", "auto"))
-            variance = 1.0
-            if gamma == "scale":
-                squares, _, _ = column_spread(Centered(rows, mean))
-                variance = squares.mean() / len(rows) + mean.var()  # of all the values together
-            gamma = 1 / (rows.shape[1] * variance) if variance else 1.0
-        return _checked_kernel(self.kernel, gamma, self.coef0, self.degree)
 
     def _class_weights(self, classes: Array, sizes: Array) -> Array:
         if self.class_weight is None:
@@ -302,7 +310,7 @@ class SVC(Classifier):
         weights = [self.class_weight.get(label, 1) for label in labels]
         return np.array([check_number("A class weight", weight, 0) for weight in weights])
 
-    def _trainer(self, kernel: tuple[str, float, float, int]) -> Trainer:
+    def _trainer(self, kernel: KernelSpec) -> Trainer:
         name, _, coef0, _ = kernel
         limit = None if self.max_iter == -1 else check_integer("max_iter", self.max_iter)
         return Trainer(
@@ -315,17 +323,5 @@ class SVC(Classifier):
         )
 
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
-        _checked_kernel(*fitted["kernel_"])
+        checked_kernel(*fitted["kernel_"])
         return {"_machines": Machines(fitted)}
-
-
-def _checked_kernel(
-    name: str, gamma: Any, coef0: Any, degree: Any
-) -> tuple[str, float, float, int]:
-    check_choice("kernel", name, KERNELS)
-    return (
-        name,
-        check_number("gamma", gamma, 0, closed=True),
-        check_number("coef0", coef0),
-        check_integer("degree", degree, 0, 1000),
-    )

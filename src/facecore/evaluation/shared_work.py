@@ -168,7 +168,8 @@ def _visit(
 
 def _largest_pca(nodes: list[_Node], train: Array, test: Array) -> tuple[PCA, Array, Array] | None:
     """One PCA from which all of `nodes` can be cut. If it fails, each is left to fail alone."""
-    if len(nodes) < 2 or len({(node.step.whiten, node.step.solver) for node in nodes}) > 1:
+    kinds = {(node.step.whiten, node.step.solver, node.step.drop_first) for node in nodes}
+    if len(nodes) < 2 or len(kinds) > 1:
         return None
     with (
         _charged_to([trial for node in nodes for trial in node.trials]),

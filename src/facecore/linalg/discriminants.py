@@ -11,7 +11,8 @@ formed: it is Bᵀ B, where row c of B, `between` below, is sqrt(n[c]) (m[c] - m
 the classes other weights in B.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -21,13 +22,17 @@ from facecore._kernels.products.gram_floats import add_float_product
 from facecore._kernels.products.matmul import matmul
 from facecore._kernels.runtime.matrix import Centered
 from facecore.core.limits import check_matrix_fits
-from facecore.core.validation import Array, result_type
+from facecore.core.validation import Array, check_choice, check_number, result_type
 from facecore.linalg import eigenpairs
 from facecore.linalg.moments import Moments
 from facecore.linalg.span import Span, factorise, solve_upper
 from facecore.linalg.spectrum import Request, Spectrum, check_variance, rank_floor
 
 _NO_SCATTER = 1e-10  # of the total: less within the classes is the rounding of St - Sb
+
+# shrinkage="auto"; docs/mathematics.md gives the evidence.
+_AUTO_SHRINKAGE = 0.02
+_AUTO_FADING = 6  # the power by which it falls as the samples outnumber the dimensions
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,9 @@ class ClassScatter:
     means: Array  # of the classes, about the mean of all
     sizes: Array
     rank: int
+    mean: Array  # of the original rows
+    dtype: Any  # of the axes
+    principal: Array | None = None  # the axes that `cut` projected the points onto
 
     @classmethod
     def of(cls, rows: Array, codes: Array, user: str) -> "ClassScatter":
@@ -49,48 +57,68 @@ class ClassScatter:
         total = Moments.of(points)
         means = group_means(Centered(points, total.mean), codes)
         rank = points.shape[1] if span else len(factorise(total.scatter.copy(), len(rows) - 1)[1])
-        return cls(span, points, total, means, np.bincount(codes), rank)
+        mean = span.mean if span else total.mean
+        return cls(
+            span, points, total, means, np.bincount(codes), rank, mean, result_type(rows.dtype)
+        )
 
     @property
     def freedom(self) -> int:
         """The degrees of freedom of Sw."""
         return max(len(self.points) - len(self.sizes), 1)
 
-    @property
-    def mean(self) -> Array:
-        """Of the original rows."""
-        return self.span.mean if self.span else self.total.mean
+    def cut(self, count: int) -> "ClassScatter":
+        """The same on the first principal axes only."""
+        axes = eigenpairs.of_matrix(self.total.scatter, Request(count, "auto", np.float64, count))
+        points = matmul(Centered(self.points, self.total.mean), axes.vectors.T)
+        return replace(
+            self,
+            points=points,
+            total=Moments(len(points), np.zeros(len(axes.values)), np.diag(axes.values)),
+            means=matmul(self.means, axes.vectors.T),
+            rank=len(axes.values),
+            principal=axes.vectors,
+        )
 
     def discriminants(self, between: Array, shrinkage: float, count: int | None) -> Spectrum:
         """For Sb = betweenᵀ between, with unit within-class variance. This uses up `total`."""
         weighted_means = self.means * np.sqrt(self.sizes)[:, None]
-        within = _shrunk_within(self.total.scatter, weighted_means, shrinkage, self.rank)
-        found = _discriminants(within, between, count)
+        total_trace = check_variance(float(np.trace(self.total.scatter)))
+        negated = np.negative(self.total.scatter, out=self.total.scatter)
+        add_float_product(negated, weighted_means.T, np.float64)  # Sb - St = -Sw
+        within = shrunk(np.negative(negated, out=negated), shrinkage, self.rank, total_trace)
+        found = generalised_axes(within, between, count)
         return Spectrum(found.values, found.vectors * np.sqrt(self.freedom), found.trace)
 
     def lift(self, axes: Array) -> Array:
         """The axes on the original features."""
-        return self.span.lift(axes) if self.span else axes.astype(result_type(self.points.dtype))
+        if self.principal is not None:
+            axes = matmul(axes, self.principal)
+        return self.span.lift(axes) if self.span else axes.astype(self.dtype)
 
 
-def _shrunk_within(total: Array, between: Array, shrinkage: float, rank: int) -> Array:
-    """(1 - shrinkage) Sw + shrinkage (tr Sw / rank) I, in place of the upper triangle of St.
+def shrinkage_for(shrinkage: Any, rank: int, freedom: int) -> float:
+    if not isinstance(shrinkage, str):
+        return check_number("shrinkage", shrinkage, 0, 1, closed=True)
+    check_choice("shrinkage, unless a number,", shrinkage, ("auto",))
+    return _AUTO_SHRINKAGE * min(1, rank / freedom) ** _AUTO_FADING
+
+
+def shrunk(within: Array, shrinkage: float, rank: int, total_trace: float) -> Array:
+    """(1 - shrinkage) Sw + shrinkage (tr Sw / rank) I, in place of the upper triangle of Sw.
 
     Dividing by the rank, not by d, makes the result independent of any rotation of the data.
     """
-    total_trace = check_variance(float(np.trace(total)))
-    negated = np.negative(total, out=total)
-    add_float_product(negated, between.T, np.float64)  # Sb - St = -Sw
-    trace = -float(np.trace(negated))
+    trace = float(np.trace(within))
     if trace <= _NO_SCATTER * total_trace:  # one image each, or only copies: any sphere will do
-        return np.eye(len(total)) * (total_trace / rank)
-    within = np.multiply(negated, shrinkage - 1, out=negated)
+        return np.eye(len(within)) * (total_trace / rank)
+    within *= 1 - shrinkage
     least_ridge = rank_floor(1, total_trace) / 8  # which keeps a singular Sw solvable
     within.flat[:: len(within) + 1] += max(shrinkage * trace / rank, least_ridge)
     return within
 
 
-def _discriminants(within: Array, between: Array, n_components: int | None) -> Spectrum:
+def generalised_axes(within: Array, between: Array, n_components: int | None) -> Spectrum:
     """Solve Sb v = λ Sw v, with vᵀ Sw v = 1. Overwrites `within`.
 
     With Sw = Rᵀ R and W = R⁻ᵀ Bᵀ, that is the ordinary problem W Wᵀ z = λ z, and v = R⁻¹ z.

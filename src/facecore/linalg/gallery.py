@@ -5,10 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from facecore._kernels.neighbors.gallery import METRICS as PLAIN_METRICS
 from facecore._kernels.neighbors.gallery import Gallery
 from facecore._kernels.passes.conversion import copy_rows
+from facecore._kernels.products.projection import Projector
 from facecore.core.validation import Array, check_finite, native, result_type
-from facecore.linalg import distributed
+from facecore.linalg import distributed, principal_axes
+from facecore.linalg.spectrum import Request
+
+METRICS = (*PLAIN_METRICS, "mahalanobis")
 
 
 class GrowingArray:
@@ -73,6 +78,9 @@ class LocalGallery:
     def nearest(self, probes: Array, count: int) -> tuple[Array, Array]:
         return self.kernel.nearest(probes, count)
 
+    def distances(self, probes: Array) -> Array:
+        return self.kernel.distances(probes)
+
     def extended(self, rows: Array) -> "LocalGallery":
         stored = self._stored.appended(rows, np.result_type(self.rows, rows))
         in_place = stored.buffer is self._stored.buffer
@@ -80,6 +88,36 @@ class LocalGallery:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LocalGallery, (self._stored, self.metric)
+
+
+class WhitenedGallery:
+    """Mahalanobis distance is Euclidean on the principal axes, each scaled to unit variance."""
+
+    def __init__(self, matrix: Array) -> None:
+        rows = check_finite(native(matrix))
+        self.rows = rows.astype(result_type(rows.dtype))
+        self.rows.flags.writeable = False
+        self._projector = None
+        if (rows != rows[:1]).any():
+            request = Request(None, "auto", np.float64, min(len(rows) - 1, rows.shape[1]))
+            axes = principal_axes.from_rows(self.rows, request)
+            found = axes.above_rounding() if self.rows.dtype == np.float32 else axes.spectrum
+            deviations = np.sqrt(found.values / (len(rows) - 1))
+            self._projector = Projector(found.vectors / deviations[:, None], axes.mean)
+        self._whitened = LocalGallery.of(self._whiten(self.rows), "euclidean")
+
+    def nearest(self, probes: Array, count: int) -> tuple[Array, Array]:
+        return self._whitened.nearest(self._whiten(probes), count)
+
+    def distances(self, probes: Array) -> Array:
+        return self._whitened.distances(self._whiten(probes))
+
+    def extended(self, rows: Array) -> "WhitenedGallery":
+        return WhitenedGallery(np.concatenate([self.rows, rows]))
+
+    def _whiten(self, rows: Array) -> Array:
+        """Templates that do not vary give no scale."""
+        return self._projector(rows, np.float64) if self._projector else rows
 
 
 @dataclass(frozen=True)
@@ -98,6 +136,9 @@ class ShardedGallery:
 
         return distributed.map_reduce(self.rows, _search_shard, merge, probes, count, self.metric)
 
+    def distances(self, probes: Array) -> Array:
+        raise ValueError("A Dask gallery gives only its nearest templates; use kneighbors.")
+
     def extended(self, rows: Array) -> "ShardedGallery":
         return ShardedGallery(np.concatenate([self.rows, rows.copy()]), self.metric)
 
@@ -111,7 +152,13 @@ def _search_shard(
     return distances, indices + start
 
 
-def gallery_of(matrix: Any, metric: str) -> LocalGallery | ShardedGallery:
-    if distributed.is_dask(matrix):
-        return ShardedGallery(distributed.known_rows(matrix), metric)
-    return LocalGallery.of(matrix, metric)
+AnyGallery = LocalGallery | WhitenedGallery | ShardedGallery
+
+
+def gallery_of(matrix: Any, metric: str) -> AnyGallery:
+    if not distributed.is_dask(matrix):
+        is_plain = metric in PLAIN_METRICS
+        return LocalGallery.of(matrix, metric) if is_plain else WhitenedGallery(matrix)
+    if metric not in PLAIN_METRICS:
+        raise ValueError(f"For metric={metric!r} on a Dask array, apply PCA(whiten=True) first.")
+    return ShardedGallery(distributed.known_rows(matrix), metric)

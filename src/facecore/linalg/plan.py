@@ -133,7 +133,7 @@ def _passes(size: int, depth: int, item_bytes: int, request: Request) -> tuple[S
     extra_cost = max(PASS_COST[item_bytes] * depth - MATRIX_COST * size, 1e-9)
     budget = int(size * min(0.5, PRODUCT_COST[item_bytes] * depth / extra_cost))
     width = 8 if item_bytes == 8 else 16
-    if PASS_MARGIN * first_check(wanted, width) >= budget:
+    if PASS_MARGIN * first_check(request.first_guess, width) >= budget:
         return ()
     return (Solver("passes", budget, width, optional=True),)
 

@@ -154,8 +154,13 @@ def _rounds_product(plan: Plan, matrix: Array) -> bool:
     return plan.precision == np.float32 and matrix.dtype != np.uint8
 
 
-def _check_precision(spectrum: Spectrum) -> Spectrum:
+def survives_float32(spectrum: Spectrum) -> bool:
+    """Whether these eigenvalues are large enough to be found from products in float32."""
     mean, largest = spectrum.trace / spectrum.vectors.shape[1], spectrum.values[0]
-    if not spectrum.values[-1] > max(_SHARE_OF_MEAN * mean, _SHARE_OF_LARGEST * largest):
+    return bool(spectrum.values[-1] > max(_SHARE_OF_MEAN * mean, _SHARE_OF_LARGEST * largest))
+
+
+def _check_precision(spectrum: Spectrum) -> Spectrum:
+    if not survives_float32(spectrum):
         raise _TooCoarseError
     return spectrum

@@ -46,6 +46,9 @@ class Projection(Transformer):
             scores *= self._gains.astype(scores.dtype)
         return scores
 
+    def _count_out(self) -> int:
+        return len(self._projector.axes)
+
 
 def project(onto: Projector, matrix: Array) -> Array:
     if is_native(matrix):

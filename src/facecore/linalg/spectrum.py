@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from math import ceil
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from facecore.core.validation import LARGEST_VALUE, Array
+from facecore.core.validation import LARGEST_VALUE, Array, check_integer, check_number
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _FIRST_GUESS = 16  # eigenvalues, for a share of the variance
@@ -19,6 +20,15 @@ class TooLargeError(ValueError):
 def rank_floor(size: int, largest: float) -> float:
     """Eigenvalues of a product up to this are rounding error."""
     return max(size, 128) * _EPSILON * largest
+
+
+def check_count_or_share(n_components: Any) -> int | float | None:
+    """As `Request` takes it."""
+    if isinstance(n_components, Integral):
+        return check_integer("n_components", n_components)
+    if n_components is None or n_components == 1:
+        return None
+    return check_number("n_components, unless an integer or None,", n_components, 0, 1)
 
 
 def check_variance(trace: float) -> float:
@@ -47,13 +57,14 @@ class Request:
     solver: str  # "auto", "dense" or "lanczos"
     dtype: Any  # of the results
     max_rank: int
+    dropped: int = 0  # leading pairs to find as well, which count towards neither number nor share
 
     @property
     def first_guess(self) -> int:
         """How many to look for before any eigenvalue is known."""
         if isinstance(self.n_components, float):
-            return min(_FIRST_GUESS, self.max_rank)
-        return min(self.n_components or self.max_rank, self.max_rank)
+            return min(self.dropped + _FIRST_GUESS, self.max_rank)
+        return min(self.dropped + (self.n_components or self.max_rank), self.max_rank)
 
     def count(self, values: Array, trace: float, size: int) -> int:
         """How many to keep, given the top of the spectrum; more than `len(values)` is a guess."""
@@ -64,7 +75,10 @@ class Request:
             limit = min(limit, int(np.count_nonzero(values > floor)))
         if not isinstance(self.n_components, float):
             return min(self.first_guess, limit)
-        shortfalls = self.n_components * trace - np.cumsum(values)
+        if len(values) <= self.dropped:
+            return min(self.first_guess, limit)
+        dropped = values[: self.dropped].sum()
+        shortfalls = dropped + self.n_components * (trace - dropped) - np.cumsum(values)
         count = int(np.count_nonzero(shortfalls >= 0)) + 1
         if count > len(values) and limit > len(values):
             count += ceil(shortfalls[-1] / values[-1])  # no later value is larger than the last

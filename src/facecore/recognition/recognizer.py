@@ -155,9 +155,9 @@ class Recognizer(Classifier):
         probes = self._probes(images)
         return self._roster.predict(self._chain(probes))
 
-    def score(self, images: Any, labels: Any = None) -> float:
+    def score(self, images: Any, labels: Any = None, sample_weight: Any = None) -> float:
         """The share of the images that `predict` names correctly."""
-        return super().score(images, labels_of(images, labels))
+        return super().score(images, labels_of(images, labels), sample_weight)
 
     def identify(self, images: Any, top: int = 1) -> list[Match]:
         """Open set: a `Match` for each image, with up to `top` distinct people as candidates."""
