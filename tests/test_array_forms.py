@@ -25,6 +25,7 @@ ARGUMENTS = {
     "left_eye": lambda: (4, 8),
     "right_eye": lambda: (11, 9),
     "n_components": lambda: 3,
+    "step": lambda: fc.PCA(3).fit(FACES.images),
     "branches": lambda: [fc.LBP(grid=2)],
     "model": lambda: fc.fisherfaces().fit(FACES),
     "grid": lambda: {"pca__n_components": [3]},

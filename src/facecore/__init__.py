@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from facecore.core.config import show_config
 from facecore.core.errors import CalibrationWarning, ConvergenceWarning, InputError, NotFittedError
-from facecore.core.model_file import load
+from facecore.core.model_file import edit, load
 from facecore.core.threads import get_num_threads, set_num_threads
 from facecore.data import (
     DEFAULT_EXCLUDE,
@@ -34,10 +34,12 @@ from facecore.evaluation.metrics import Evaluation
 from facecore.evaluation.search import Search, search
 from facecore.evaluation.splits import kfold
 from facecore.features.concatenate import Concatenate
+from facecore.features.frozen import Frozen
 from facecore.features.gabor import Gabor
 from facecore.features.hog import HOG
 from facecore.features.illumination import Equalize, TanTriggs
 from facecore.features.lbp import LBP
+from facecore.features.quantize import Quantize
 from facecore.features.resize import Resize
 from facecore.recognition.match import Candidate, Match
 from facecore.recognition.opencv import from_opencv
@@ -62,12 +64,14 @@ __all__ = [
     "Equalize",
     "Evaluation",
     "Faces",
+    "Frozen",
     "Gabor",
     "InputError",
     "KernelPCA",
     "Match",
     "NearestTemplate",
     "NotFittedError",
+    "Quantize",
     "Recognizer",
     "Resize",
     "Scaler",
@@ -75,6 +79,7 @@ __all__ = [
     "TanTriggs",
     "TwoDPCA",
     "align_face",
+    "edit",
     "eigenfaces",
     "evaluate",
     "fetch_orl",

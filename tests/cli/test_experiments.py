@@ -40,9 +40,9 @@ def test_a_saved_model_meets_strangers(run):
 
 
 def test_a_failing_method_stops_no_other(run):
-    result = run("evaluate people/s1 --pattern (png) -m svm -m eigenfaces --json")
-    assert result.refused("svm: ")
-    assert [(row["method"], row["eer"]) for row in result.json] == [("eigenfaces", None)]
+    result = run("evaluate people --size 10x8 -m lbph -m eigenfaces --json")
+    assert result.refused("lbph: ")
+    assert [row["method"] for row in result.json] == ["eigenfaces"]
 
 
 def test_search_survives_a_failure_and_saves_the_best(run, pictures):

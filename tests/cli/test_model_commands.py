@@ -110,7 +110,7 @@ def test_json_is_strict_when_nobody_is_left(run):
     [
         ("=1+1", "=1+1", "'=1+1"),
         ("../a", "../a", "../a"),
-        ("\x1b[2J\n", r"\x1b[2J\n", r"\x1b[2J\n"),
+        ("\x1b[2J\n!", r"\x1b[2J\n!", r"\x1b[2J\n!"),
         ("unknown", '"unknown"', '"unknown"'),
         ("李雷", "李雷", "李雷"),
     ],

@@ -52,10 +52,10 @@ def test_a_mistake_is_one_line(run, words, message):
 
 
 def test_a_warning_is_one_line(run):
-    result = run("train newcomers -o new.npz")
+    result = run("enroll model.npz people/s1/1.png --name Anna")
     (line,) = result.err.splitlines()
     assert result.status == 0
-    assert line.startswith("Warning: 2 people")
+    assert line.startswith("Warning: Nearly the same picture")
 
 
 def test_ctrl_c_ends_quietly(run, monkeypatch):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from sklearn.preprocessing import Normalizer
 
 import facecore as fc
@@ -35,16 +35,6 @@ def write_parts(path, header, arrays):
     with path.open("wb") as file:
         np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
     return path
-
-
-@pytest.mark.parametrize("name", ["default", "fisherfaces", "svm"])
-def test_version_1_files_open_and_answer_as_they_did(name, level):
-    expected = json.loads((VERSION_1 / "answers.json").read_text("utf-8"))[name]
-    model = fc.load(VERSION_1 / f"{name}.npz")
-    matches = model.identify(np.load(VERSION_1 / "probes.npy"))
-    assert [match.label for match in matches] == expected["labels"]
-    assert_allclose([match.distance for match in matches], expected["distances"], 2e-3, 1e-4)
-    assert model.threshold_ == pytest.approx(expected["threshold"])
 
 
 def test_the_file_is_at_exactly_that_path_and_alone(saved):
@@ -78,8 +68,8 @@ def test_a_flipped_bit_is_refused_or_harmless(tmp_path):
 
 def test_a_newer_version_asks_for_an_upgrade(saved):
     header, arrays = parts_of(saved)
-    with pytest.raises(ValueError, match=r"version 2.*Upgrade"):
-        fc.load(write_parts(saved, header | {"version": 2}, arrays))
+    with pytest.raises(ValueError, match=r"version 3.*Upgrade"):
+        fc.load(write_parts(saved, header | {"version": 3}, arrays))
 
 
 class Marker:

@@ -142,10 +142,10 @@ LONG_CALLS = {
         "model.__sklearn_clone__().fit(X, y).predict(X)",
     ),
     "search": ("fc.SVC(1e4)", "random.random((30_000, 20))", "fc.search(model, {}, X, y % 2)"),
-    "enroll": (
-        "fc.Recognizer([fc.SVC(1e4)])",
+    "recognizer": (
+        "fc.Recognizer([fc.SVC(1e4)], false_accept_rate=None)",
         "random.random((60_000, 20))",
-        "model.enroll(X, y % 2)",
+        "model.fit(X, y % 2)",
     ),
 }
 

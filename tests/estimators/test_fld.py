@@ -72,8 +72,7 @@ def test_one_person_is_pointed_to_eigenfaces():
     X = random_rows((4, 8, 8), np.uint8)
     with pytest.raises(ValueError, match="eigenfaces"):
         fc.FLD().fit(X, ["ann"] * 4)
-    with pytest.warns(fc.CalibrationWarning):
-        assert fc.eigenfaces().fit(X, ["ann"] * 4).predict(X[0]) == "ann"
+    assert fc.eigenfaces().fit(X, ["ann"] * 4).predict(X[0]) == "ann"
 
 
 def test_raw_pixels_need_no_square_matrix():

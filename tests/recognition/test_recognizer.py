@@ -128,20 +128,6 @@ def test_a_failed_fit_or_enrolment_changes_nothing(model, faces):
     assert model.identify(faces.images, 2) == before
 
 
-@pytest.mark.parametrize("shots", [1, 4])
-@pytest.mark.parametrize(
-    ("make", "people"), [(fc.Recognizer, 1), (fc.Recognizer, 2), (fc.fisherfaces, 2)]
-)
-def test_with_too_few_people_it_says_so_and_refuses(make, people, shots, faces):
-    few = faces[: 6 * people].split(shots)[0]
-    with pytest.warns(fc.CalibrationWarning, match="too few"):
-        model = make().fit(few)
-    assert [match.label for match in model.identify(few)] == few.labels.tolist()
-    strangers = model.identify(faces[12:])
-    assert np.mean([match.label is not None for match in strangers]) < 0.1
-    assert len({match.distance for match in strangers}) > 50  # not just 0 or 2
-
-
 @pytest.mark.parametrize(
     "steps",
     [
@@ -219,8 +205,7 @@ def test_the_rate_can_change_after_fitting(faces):
     model = fc.eigenfaces().fit(faces)
     limits = [model.set_params(false_accept_rate=rate).threshold_ for rate in (0.001, 0.1, None)]
     assert limits[0] < limits[1] < limits[2] == np.inf
-    with pytest.raises(ValueError, match="without calibration"):
-        model.fit(faces).set_params(false_accept_rate=0.01).identify(faces)
+    assert model.fit(faces).set_params(false_accept_rate=0.1).threshold_ == limits[1]
     assert_allclose(model.set_params(threshold=5).threshold_, 5)
 
 

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,17 @@ from facecore.plot.text import printable
 
 
 def load_recognizer(path: Path) -> fc.Recognizer:
-    model = fc.load(path)
+    return _as_recognizer(fc.load(path), path)
+
+
+@contextmanager
+def changing(path: Path) -> Iterator[fc.Recognizer]:
+    """Other commands on the file wait, so that all their changes take effect."""
+    with fc.edit(path) as model:
+        yield _as_recognizer(model, path)
+
+
+def _as_recognizer(model: Any, path: Path) -> fc.Recognizer:
     if not isinstance(model, fc.Recognizer):
         raise ValueError(f"{path} holds a {type(model).__name__}; this command needs a Recognizer.")
     return model
@@ -49,7 +60,10 @@ def load_source_for(
 
 
 def as_enrolled(model: fc.Recognizer, names: Iterable[Any]) -> list[Any]:
-    """The label that each name means: "7" is the model's 7, and 7 is its "7"."""
+    """The label that each name means: "7" is the model's 7, and 7 is its "7".
+
+    Names that differ only in spaces at their ends, or in how accents are stored, are one person's.
+    """
     people = model.classes_.tolist()
     known = {_spelling(label): label for label in people} | {label: label for label in people}
     is_numbered = bool(people) and not any(isinstance(label, str) for label in people)
@@ -57,15 +71,17 @@ def as_enrolled(model: fc.Recognizer, names: Iterable[Any]) -> list[Any]:
     def label_of(name: Any) -> Any:
         text = _spelling(name)
         is_number = is_numbered and re.fullmatch(r"0|-?[1-9][0-9]*", text)
-        return known.get(name, known.get(text, int(text) if is_number else name))
+        new = unicodedata.normalize("NFC", name.strip()) if isinstance(name, str) else name
+        return known.get(name, known.get(text, int(text) if is_number else new))
 
     return list(map(label_of, names))
 
 
 def holdings(model: fc.Recognizer) -> str:
-    return headcount(len(model.gallery_.labels_), len(model.classes_))
+    return headcount(len(model.labels_), len(model.classes_))
 
 
 def _spelling(label: Any) -> str:
     """As a table shows it and a keyboard types it."""
-    return unicodedata.normalize("NFC", printable(int(label) if type(label) is float else label))
+    text = str(int(label) if type(label) is float else label).strip()
+    return unicodedata.normalize("NFC", printable(text))

@@ -1,8 +1,6 @@
 """Named arrays in an uncompressed .npz file: written atomically, and read without trust."""
 
 import os
-import shutil
-import tempfile
 import zipfile
 from io import BytesIO
 from math import prod
@@ -17,22 +15,11 @@ _NPY_HEADER_BYTES = 4096
 
 
 def write_arrays(path: str | os.PathLike[str], arrays: dict[str, Array]) -> None:
-    """Whatever happens meanwhile, `path` holds either its old content or all of the new."""
-    target = Path(path).resolve()  # through a link, not over it
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot save {path}: create the folder {target.parent} first.")
-    if target.exists() and not target.is_file():
-        raise OSError(f"Cannot save over {path}, which is not a regular file; choose another name.")
-    with tempfile.TemporaryDirectory(prefix=".facecore-", dir=target.parent) as folder:
-        draft = Path(folder, "draft")
-        with draft.open("wb") as file:
-            contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-            np.savez(file, allow_pickle=False, **contiguous)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+    from facecore.core.safe_write import replacing  # its lock takes 30 ms to import
+
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    with replacing(path) as file:
+        np.savez(file, allow_pickle=False, **contiguous)
 
 
 def read_arrays(path: str | os.PathLike[str]) -> dict[str, Array]:

@@ -134,7 +134,18 @@ class ConvergenceWarning(UserWarning):
 
 
 class CalibrationWarning(UserWarning):
-    """There were too few people to calibrate a recognizer's threshold."""
+    """A recognizer was given pictures that no threshold can judge: blanks, or one under two names.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=3, shots=2)
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     _ = fc.Recognizer().fit(faces).enroll(faces.images[0], "someone else")
+    >>> caught[0].category is fc.CalibrationWarning
+    True
+    """
 
 
 class DataConversionWarning(UserWarning):

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from copy import copy
+from copy import copy, deepcopy
 from functools import wraps
 from math import prod
 from os import PathLike
@@ -56,6 +56,7 @@ class Estimator:
     _columns: Array | None = None
     _container: str | None = None  # from `set_output`
     _requests: routing.Requests = MappingProxyType({})  # from `set_fit_request` and its like
+    _is_fixed = False  # see steps.py
 
     def __init_subclass__(cls) -> None:
         parameters = inspect.signature(cls).parameters
@@ -206,6 +207,11 @@ class Estimator:
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
         """The attributes that follow from the saved ones, which may come from a damaged file."""
         return {}
+
+    @staticmethod
+    def _from_format_1(params: dict[str, Any], fitted: dict[str, Any]) -> dict[str, Any]:
+        """What is saved today, given what a format-1 file holds."""
+        return fitted
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -400,7 +406,10 @@ def clone(value: Any) -> Any:
     if isinstance(value, (list, tuple)):
         rebuild = getattr(value, "_make", type(value))  # a named tuple takes its fields one by one
         return rebuild(map(clone, value))
-    return value.__sklearn_clone__() if hasattr(value, "__sklearn_clone__") else value
+    if hasattr(value, "__sklearn_clone__"):
+        return value.__sklearn_clone__()
+    is_step = hasattr(value, "fit") and (hasattr(value, "transform") or hasattr(value, "predict"))
+    return deepcopy(value) if is_step else value  # a user's own, which must never be changed
 
 
 def name_steps(steps: Sequence[Any]) -> dict[str, Any]:

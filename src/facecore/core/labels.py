@@ -10,6 +10,10 @@ from facecore.core.validation import Array
 _REMEDY = "labels must be integers or strings"
 
 
+class OnePersonError(ValueError):
+    """A model that learns from the differences between people was given only one."""
+
+
 def as_labels(y: Any, count: int) -> Array:
     """`y` as an array of `count` labels."""
     if y is None:
@@ -68,7 +72,7 @@ def encode_several(labels: Array, model: str) -> tuple[Array, Array]:
     """As `encode`, for a model that learns from the differences between people."""
     classes, codes = encode(labels)
     if len(classes) < 2:
-        raise ValueError(
+        raise OnePersonError(
             f"{model} needs at least two people, but y has one class ({classes.tolist()[0]!r}). "
             "The eigenfaces and default recipes work with a single person."
         )

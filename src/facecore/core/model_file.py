@@ -1,9 +1,13 @@
 """The model file: an uncompressed .npz of arrays and one JSON header. See docs/model-format.md."""
 
 import json
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from math import prod
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,24 +16,72 @@ from facecore._kernels.passes.spreads import largest_magnitude
 from facecore.core.validation import Array, check_integer
 
 FORMAT = "facecore"
-VERSION = 1
+VERSION = 2
 MAX_HEADER_BYTES = 16 << 20
+# A frozen step stands in a recognizer's parameters and in its state, and is stored once. The limit
+# bounds the work that a header can ask for by the size of the file.
+_MOST_USES = 4
 
 CLASSES: dict[str, Any] = {}
+
+
+@dataclass
+class _Members:
+    """The arrays of one file, by name."""
+
+    arrays: dict[str, Array] = field(default_factory=dict)
+    version: int = VERSION
+    uses: Counter[str] = field(default_factory=Counter)
+
+    def put(self, array: Array) -> str:
+        equals = (
+            name
+            for name, other in self.arrays.items()
+            if (other.dtype, other.shape) == (array.dtype, array.shape)
+            and self.uses[name] < _MOST_USES
+            and np.array_equal(other, array)
+        )
+        name = next(equals, str(len(self.arrays)))
+        self.arrays[name] = array
+        self.uses[name] += 1
+        return name
+
+    def get(self, name: str) -> Array:
+        self.uses[name] += 1
+        if self.uses[name] > _MOST_USES:
+            raise ValueError(f"array {name} is used too often")
+        return self.arrays[name]
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:
     from facecore.core.archive import write_arrays  # zipfile is slow to import
 
-    arrays: dict[str, Array] = {}
+    arrays = _Members()
     header = json.dumps({"format": FORMAT, "version": VERSION, "model": _encode(model, arrays)})
     if len(header) > MAX_HEADER_BYTES:
         raise ValueError(f"The model's parameters take more than {MAX_HEADER_BYTES >> 20} MiB.")
-    write_arrays(path, {"header": np.frombuffer(header.encode(), np.uint8), **arrays})
+    write_arrays(path, {"header": np.frombuffer(header.encode(), np.uint8), **arrays.arrays})
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """Read a model that `save` wrote. Nothing in the file is ever run."""
+    """Read a model that `save` wrote, in this release or any earlier. Nothing in it is ever run.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    estimator
+        The fitted model, of the class that was saved.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> fc.lbph().fit(fc.make_faces(people=2, shots=2)).save("people.npz")
+    >>> fc.load("people.npz").classes_.tolist()
+    ['s1', 's2']
+    """
     from facecore.core.archive import read_arrays
 
     try:
@@ -42,7 +94,7 @@ def load(path: str | PathLike[str]) -> Any:
         version = check_integer("version", header["version"])
         if version <= VERSION:
             with np.errstate(all="raise", under="ignore"):
-                model = _decode(header["model"], arrays)
+                model = _decode(header["model"], _Members(arrays, version))
             model._check_fitted()
             return model
     except (
@@ -63,7 +115,40 @@ def load(path: str | PathLike[str]) -> Any:
     )
 
 
-def _encode(value: Any, arrays: dict[str, Array]) -> Any:
+@contextmanager
+def edit(path: str | PathLike[str]) -> Iterator[Any]:
+    """Load a model, and save it again at the end of a `with` block, while other writers wait.
+
+    If the block raises an error, the file stays as it was.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Yields
+    ------
+    estimator
+        The model, to be changed in place.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> fc.lbph().fit(fc.make_faces(people=3, shots=2)).save("people.npz")
+    >>> with fc.edit("people.npz") as model:
+    ...     _ = model.remove("s2")
+    >>> fc.load("people.npz").classes_.tolist()
+    ['s1', 's3']
+    """
+    from facecore.core.safe_write import locked
+
+    Path(path).stat()  # for Python's own error if it is missing
+    with locked(path):
+        model = load(path)
+        yield model
+        model.save(path)
+
+
+def _encode(value: Any, arrays: _Members) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and not np.isfinite(value):
@@ -77,9 +162,11 @@ def _encode(value: Any, arrays: dict[str, Array]) -> Any:
     if isinstance(value, dict):
         return {"dict": _encode([list(item) for item in value.items()], arrays)}
     if isinstance(value, np.ndarray):
-        name, mixed = str(len(arrays)), value.dtype.kind == "O"
-        arrays[name] = np.array([json.dumps(item) for item in value]) if mixed else value
-        return {"labels" if mixed else "array": name}
+        if value.dtype.kind == "O":
+            return {"labels": arrays.put(np.array([json.dumps(item) for item in value]))}
+        return {"array": arrays.put(value)}
+    if type(value).__name__ == "FrozenEstimator":  # scikit-learn's
+        value = CLASSES["Frozen"](value.estimator)
     if CLASSES.get(type(value).__name__) is not type(value):
         raise TypeError(
             f"{type(value).__module__}.{type(value).__name__} cannot be saved: the file holds only "
@@ -96,11 +183,11 @@ def _encode(value: Any, arrays: dict[str, Array]) -> Any:
     return entry
 
 
-def _encode_each(values: Mapping[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:
+def _encode_each(values: Mapping[str, Any], arrays: _Members) -> dict[str, Any]:
     return {name: _encode(value, arrays) for name, value in values.items()}
 
 
-def _decode(entry: Any, arrays: dict[str, Array]) -> Any:
+def _decode(entry: Any, arrays: _Members) -> Any:
     match entry:
         case list():
             return [_decode(item, arrays) for item in entry]
@@ -110,17 +197,16 @@ def _decode(entry: Any, arrays: dict[str, Array]) -> Any:
             return tuple(_decode(items, arrays))
         case {"dict": items}:
             return dict(_decode(items, arrays))
-        # Popping each array bounds the work that a header can ask for by the size of the file.
         case {"array": name}:
-            return arrays.pop(name)
+            return arrays.get(name)
         case {"labels": name}:
-            return np.fromiter(map(json.loads, arrays.pop(name)), object)
+            return np.fromiter(map(json.loads, arrays.get(name)), object)
         case dict():
             return _decode_model(entry, arrays)
     return entry
 
 
-def _decode_model(entry: dict[str, Any], arrays: dict[str, Array]) -> Any:
+def _decode_model(entry: dict[str, Any], arrays: _Members) -> Any:
     params = {name: _decode(value, arrays) for name, value in entry["params"].items()}
     model = CLASSES[entry["class"]](**params)
     if "fitted" not in entry:
@@ -128,7 +214,10 @@ def _decode_model(entry: dict[str, Any], arrays: dict[str, Array]) -> Any:
     shape = tuple(check_integer("input_shape", size) for size in entry["input_shape"])
     if len(shape) not in (1, 2):
         raise ValueError(f"input_shape is {shape}")
-    fitted = {name: _decode(entry["fitted"][name], arrays) for name in model._saved}
+    fitted = {name: _decode(value, arrays) for name, value in entry["fitted"].items()}
+    if arrays.version == 1:
+        fitted = model._from_format_1(params, fitted)
+    fitted = {name: fitted[name] for name in model._saved}
     check_fields(fitted, model._saved, {"d": prod(shape)})
     if "columns" in entry:
         fitted["_columns"] = _decode(entry["columns"], arrays)
@@ -145,10 +234,10 @@ def check_fields(fitted: dict[str, Any], fields: Mapping[str, str], sizes: dict[
     A name means the same size throughout, and `d` is the number of input features. An empty field
     is left to the estimator's `_derive` to check.
     """
-    for name, field in fields.items():
-        if not field:
+    for name, form in fields.items():
+        if not form:
             continue
-        kind, *dimensions = field.split()
+        kind, *dimensions = form.split()
         array = fitted[name]
         if array.dtype.kind not in _KINDS[kind] or array.ndim != len(dimensions):
             raise ValueError(f"{name} is {array.ndim}-dimensional {array.dtype}")

@@ -4,23 +4,26 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from numbers import Integral
 from typing import Any, NamedTuple
+from warnings import catch_warnings
 
 import numpy as np
 
-from facecore.core.errors import InPython, Reason, warn
+from facecore.core.errors import CalibrationWarning, InPython, Reason, warn
 from facecore.core.estimator import clone
 from facecore.core.labels import as_labels, encode, same
 from facecore.core.progress import progress
+from facecore.core.steps import count_fixed, fit_steps
 from facecore.core.validation import Array
 from facecore.evaluation.metrics import Curve, Evaluation, OpenSet
 from facecore.evaluation.samples import as_recognizer, labelled_samples
 from facecore.evaluation.search import Search
 from facecore.evaluation.splits import Split, make_splits
-from facecore.recognition.chain import count_image_steps, fit_steps
-from facecore.recognition.recognizer import Recognizer, labels_of
-from facecore.recognition.threshold import RELIABLE_PEOPLE
+from facecore.recognition.chain import Chain
+from facecore.recognition.intake import labels_of
+from facecore.recognition.recognizer import Recognizer
 
 _OPEN_SET_TRIALS = 4  # each makes strangers of a quarter of the people
+_CHUNK_DISTANCES = 1 << 22
 
 
 class _Answers(NamedTuple):
@@ -56,15 +59,15 @@ def evaluate(
     choose = _chooser(model, samples, labels)
     features, shared = samples, 0
     if not isinstance(model, Search):
-        shared = count_image_steps(template._steps())
-        features = fit_steps(template._steps()[:shared], samples, labels)[1]
+        shared = count_fixed(template.recipe())
+        features = Chain(fit_steps(template.recipe()[:shared], samples[:1], None))(samples)
 
     answers, tests = [], []
     with progress(len(splits) + _OPEN_SET_TRIALS, "Evaluating", "fit") as advance:
         for train, test in splits:
-            fitted = Recognizer(choose(train)._steps()[shared:], false_accept_rate=None)
+            fitted = Recognizer(choose(train).recipe()[shared:], false_accept_rate=None)
             fitted.fit(features[train], labels[train])
-            answers.append(_answer(fitted, fitted._chain(features[test]), labels[test]))
+            answers.append(_answer(fitted, features[test], labels[test]))
             tests.append(test)
             advance(1)
         open_set = _with_strangers(choose, samples, labels, splits, advance)
@@ -83,13 +86,13 @@ def _chooser(model: Any, samples: Array, labels: Array) -> Callable[[Array], Rec
 
 
 def _test_as_it_is(model: Recognizer, X: Any, y: Any) -> Evaluation:
-    probes = model._probes(X)
+    probes = model.prepare(X)
     labels = as_labels(labels_of(X, y), len(probes))
     is_known = np.array([same(model.classes_, labels[i : i + 1]).any() for i in range(len(labels))])
     if not is_known.any():
         raise ValueError(f"Nobody in y is enrolled; it begins {labels[:3].tolist()}.")
     vectors = model.transform(probes[is_known])
-    answers = _answer(model, vectors, labels[is_known])
+    answers = _answer(model, probes[is_known], labels[is_known])
     nearest = model.gallery_.templates_[model.gallery_.kneighbors(vectors)[1][:, 0]]
     if np.median(np.abs(vectors - nearest).max(axis=1)) <= 1e-5 * np.abs(vectors).max():
         advice = "These are the training images. Test on others", InPython(", or pass cv"), "."
@@ -98,18 +101,17 @@ def _test_as_it_is(model: Recognizer, X: Any, y: Any) -> Evaluation:
     return _summary([answers], [np.flatnonzero(is_known)], labels, len(model.classes_), open_set)
 
 
-def _answer(model: Recognizer, vectors: Array, labels: Array) -> _Answers:
-    roster, parts = model._roster, []
-    for probes, by_side in roster.person_distances(vectors):
-        distances = by_side.min(axis=0)
-        order = roster.order(vectors[probes], distances)
-        is_own = same(labels[probes, None], roster.people)
-        places = np.take_along_axis(is_own, order, axis=1)
+def _answer(model: Recognizer, probes: Array, labels: Array) -> _Answers:
+    step, parts = max(1, _CHUNK_DISTANCES // len(model.classes_)), []
+    for at in range(0, len(probes), step):
+        people, distances = model.rank(probes[at : at + step])
+        is_own = same(labels[at : at + step, None], model.classes_)
+        is_own = np.take_along_axis(is_own, people, axis=1)
         parts.append(
             _Answers(
-                roster.people[order[:, 0]],
-                distances[np.arange(len(order)), order[:, 0]],
-                (places.argmax(axis=1) + 1) * places.any(axis=1),
+                model.classes_[people[:, 0]],
+                distances[:, 0],
+                (is_own.argmax(axis=1) + 1) * is_own.any(axis=1),
                 distances[is_own],
                 distances[~is_own],
             )
@@ -136,9 +138,10 @@ def _with_strangers(
             test = test[np.bincount(owners)[owners[test]] > 1]
             train = np.setdiff1d(train, test)
         train = train[~is_stranger[train]]
-        if len(np.unique(owners[train])) < RELIABLE_PEOPLE:
+        if len(np.unique(owners[train])) < 2 or not is_stranger.any():
             return None
-        model = choose(train).fit(samples[train], labels[train])
+        with catch_warnings(action="ignore", category=CalibrationWarning):  # it counts fold rows
+            model = choose(train).fit(samples[train], labels[train])
         probes = np.union1d(test[np.isin(owners[test], owners[train])], np.flatnonzero(is_stranger))
         trials.append(_identify(model, samples[probes], labels[probes], is_stranger[probes]))
         advance(1)

@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from facecore.core.estimator import clone
+from facecore.core.labels import as_labels
 from facecore.core.validation import Array
+from facecore.recognition.intake import labels_of
 from facecore.recognition.recognizer import Recognizer
 
 
@@ -18,4 +21,5 @@ def as_recognizer(model: Any) -> Recognizer:
 
 def labelled_samples(model: Recognizer, X: Any, y: Any) -> tuple[Array, Array]:
     """The images as the model would read them, and their labels."""
-    return model._training_set(X, y)
+    samples = clone(model).prepare(X)
+    return samples, as_labels(labels_of(X, y), len(samples))

@@ -7,12 +7,12 @@ import numpy as np
 
 from facecore.core.estimator import clone
 from facecore.core.progress import progress
+from facecore.core.steps import input_for
 from facecore.core.validation import Array
 from facecore.evaluation.candidates import Grid, expand
 from facecore.evaluation.samples import as_recognizer, labelled_samples
 from facecore.evaluation.shared_work import cross_validate
 from facecore.evaluation.splits import make_splits
-from facecore.recognition.chain import input_for
 
 
 @dataclass(frozen=True)

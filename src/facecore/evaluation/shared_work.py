@@ -1,6 +1,6 @@
 """Cross-validates many chains of steps at once, doing each distinct piece of work once.
 
-Chains that begin alike form a tree. Image steps at its root learn nothing, so they run once on all
+Chains that begin alike form a tree. Fixed steps at its root learn nothing, so they run once on all
 the samples. Wide rows are then replaced by their coordinates in their own span, where the next
 steps allow it. Within a fold each node is fitted once, and smaller PCAs are cut from the largest.
 """
@@ -15,11 +15,11 @@ import numpy as np
 
 from facecore.core.estimator import clone
 from facecore.core.labels import same
+from facecore.core.steps import fitted_copy, input_for, is_fixed, transformed
 from facecore.core.validation import Array
 from facecore.estimators.pca import PCA
 from facecore.evaluation.splits import Split
-from facecore.features.base import ImageStep
-from facecore.recognition.chain import input_for
+from facecore.features.frozen import Frozen
 from facecore.recognition.folds import ignores_rotation, in_own_span, map_folds
 from facecore.recognition.recognizer import Recognizer
 
@@ -51,7 +51,7 @@ def cross_validate(
     trials = [Trial([], np.full(len(splits), np.nan)) for _ in models]
     for trial, model in zip(trials, models, strict=True):
         with _charged_to([trial]):
-            trial.steps = model._steps() if isinstance(model, Recognizer) else [model]
+            trial.steps = model.recipe() if isinstance(model, Recognizer) else [model]
     for branch, data in _prepared(trials, 0, X):
         _run_folds(branch, data, labels, splits, advance)
     return trials
@@ -83,6 +83,8 @@ def _signature(value: Any) -> Any:
     """Equal only for things that certainly behave alike."""
     if isinstance(value, (list, tuple)):
         return tuple(map(_signature, value))
+    if isinstance(value, Frozen):
+        return id(value.step)
     if hasattr(value, "get_params"):
         return type(value), _signature(list(value.get_params(False).items()))
     return (type(value), value) if isinstance(value, Hashable) else id(value)
@@ -106,15 +108,15 @@ def _prepared(trials: list[Trial], depth: int, X: Array) -> Iterator[tuple[list[
     """The nodes that first learn something, with the data that all folds share."""
     nodes = _branches(trials, depth)
     for node in nodes:
-        if isinstance(node.step, ImageStep):
+        if is_fixed(node.step):
             features = None
             with _charged_to(node.trials):
-                features = clone(node.step).fit_transform(X)
+                features = transformed(fitted_copy(node.step, X[:1], None), X)
             if features is not None:
                 yield from _prepared(node.trials, depth + 1, features)
     rotated: list[_Node] = []
     others: list[_Node] = []
-    for node in (node for node in nodes if not isinstance(node.step, ImageStep)):
+    for node in (node for node in nodes if not is_fixed(node.step)):
         can_rotate = all(ignores_rotation(trial.steps[depth:]) for trial in node.trials)
         (rotated if can_rotate else others).append(node)
     if rotated:
@@ -189,13 +191,12 @@ def _transform(
         pca, train, test = largest
         count = pca.count_for(step.n_components)
         return train[:, :count], test[:, :count]
-    step = clone(step)
-    fitted_on = step.fit_transform(input_for(step, train), fold.train_labels)
-    return fitted_on, step.transform(input_for(step, test))
+    step = fitted_copy(step, train, fold.train_labels)
+    return transformed(step, train), transformed(step, test)
 
 
 def _score(step: Any, train: Array, test: Array, train_indices: Array, fold: _Fold) -> float:
     if getattr(step, "kernel", None) == "precomputed":
         train, test = train[:, train_indices], test[:, train_indices]
-    fitted = clone(step).fit(input_for(step, train), fold.train_labels)
+    fitted = fitted_copy(step, train, fold.train_labels)
     return float(np.mean(same(fitted.predict(input_for(step, test)), fold.test_labels)))

@@ -15,6 +15,7 @@ _BRIGHTEST = 1e15
 class ImageStep(Transformer):
     """Learns nothing: each image's result depends on that image alone, so `fit` is optional."""
 
+    _is_fixed = True
     _needs_intensities = False
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:

@@ -53,6 +53,7 @@ class Gabor(ImageStep):
     (6, 4608)
     """
 
+    _describes_texture = True
     _needs_intensities = True
 
     def __init__(

@@ -27,6 +27,8 @@ class HOG(ImageStep):
     (3, 128)
     """
 
+    _describes_texture = True
+
     def __init__(self, grid: int = 8, *, directions: int = 8) -> None:
         self.grid = grid
         self.directions = directions

@@ -43,6 +43,8 @@ class LBP(ImageStep):
     (6, 944)
     """
 
+    _describes_texture = True
+
     def __init__(
         self,
         radius: int = 1,

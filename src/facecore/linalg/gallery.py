@@ -26,6 +26,14 @@ class GrowingArray:
         self._ticket: dict[int, bool] = {}
         self._write(0, parts)
 
+    @classmethod
+    def around(cls, array: Array) -> "GrowingArray":
+        """Takes over `array`, with no copy and no room."""
+        taken = object.__new__(cls)
+        taken.buffer, taken._ticket = array, {}
+        taken._write(len(array), ())
+        return taken
+
     def appended(self, part: Array, dtype: Any) -> "GrowingArray":
         count = len(self.array)
         has_room = dtype == self.buffer.dtype and count + len(part) <= len(self.buffer)
@@ -38,7 +46,7 @@ class GrowingArray:
 
     def _write(self, count: int, parts: tuple[Array, ...]) -> None:
         for part in parts:
-            if part.ndim == 2:
+            if part.ndim == 2 and self.buffer.dtype != np.uint8:
                 copy_rows(part, self.buffer[count : count + len(part)])
             else:
                 self.buffer[count : count + len(part)] = part
@@ -82,7 +90,10 @@ class LocalGallery:
         return self.kernel.distances(probes)
 
     def extended(self, rows: Array) -> "LocalGallery":
-        stored = self._stored.appended(rows, np.result_type(self.rows, rows))
+        return self.grown_to(self._stored.appended(rows, np.result_type(self.rows, rows)))
+
+    def grown_to(self, stored: GrowingArray) -> "LocalGallery":
+        """The gallery of `stored`, which keeps this one's encoding if it grew from these rows."""
         in_place = stored.buffer is self._stored.buffer
         return LocalGallery(stored, self.metric, self.kernel if in_place else None)
 
@@ -156,6 +167,8 @@ AnyGallery = LocalGallery | WhitenedGallery | ShardedGallery
 
 
 def gallery_of(matrix: Any, metric: str) -> AnyGallery:
+    if isinstance(matrix, LocalGallery):
+        return matrix
     if not distributed.is_dask(matrix):
         is_plain = metric in PLAIN_METRICS
         return LocalGallery.of(matrix, metric) if is_plain else WhitenedGallery(matrix)

@@ -26,6 +26,8 @@ def find_step(model: Any, kind: type[_Step]) -> tuple[_Step, list[Any]]:
     steps = model.steps_ if isinstance(model, Recognizer) else [model]
     for index, step in enumerate(steps):
         if isinstance(step, kind):
+            if not hasattr(step, "input_shape_"):
+                raise ValueError(f"The model has too few people for its {kind.__name__}; add some.")
             return step, steps[:index]
     names = ", ".join(type(step).__name__ for step in steps)
     raise ValueError(f"{wanted}{_RECIPES[kind]}, but the steps are {names}.")

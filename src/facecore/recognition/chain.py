@@ -1,49 +1,35 @@
-"""Fitting a list of transforming steps, and running it with its linear neighbours folded."""
+"""Running fitted steps in turn, with linear neighbours folded into one product."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from facecore._kernels.products.matmul import matmul
 from facecore._kernels.products.projection import Projector
-from facecore.core.estimator import Estimator, clone
+from facecore.core.estimator import Estimator
+from facecore.core.progress import progress
+from facecore.core.steps import transformed
 from facecore.core.threads import parallel_map
 from facecore.core.validation import Array, as_matrix
 from facecore.estimators.scaler import Scaler
-from facecore.features.base import ImageStep
+from facecore.features.frozen import thawed
 from facecore.linalg.projection import Projection, project
 
-_BATCH = 64
-
-
-def count_image_steps(steps: Sequence[Any]) -> int:
-    """How many steps at the front learn nothing, so that every fold can share their result."""
-    return len(list(takewhile(lambda step: isinstance(step, ImageStep), steps)))
-
-
-def input_for(step: Any, X: Array) -> Array:
-    """Other libraries' estimators take only rows."""
-    return X if isinstance(step, Estimator) else as_matrix(X)
-
-
-def fit_steps(steps: Sequence[Any], X: Array, y: Array | None) -> tuple[list[Any], Array]:
-    """Fitted copies of the steps, and what the fitted chain makes of `X`."""
-    fitted, result = [], X
-    for step in map(clone, steps):
-        result = step.fit_transform(input_for(step, result), y)
-        fitted.append(step)
-    return fitted, result
+# Steps make arrays several times the size of their input, and batches keep those small.
+_BATCH_VALUES = 1 << 19  # an image step's then stay in the cache
+_LEAST_PRODUCT_ROWS = 512  # with fewer, a product spends its time on packing the axes
 
 
 class Chain:
     """Calls fitted steps in turn. A projection takes in the linear steps that follow it."""
 
     def __init__(self, steps: Sequence[Any]) -> None:
+        self.steps = list(steps)
         runs: list[list[Any]] = []
-        for step in steps:
+        for step in map(thawed, steps):
             if (
                 runs
                 and isinstance(runs[-1][0], Projection)
@@ -52,38 +38,32 @@ class Chain:
                 runs[-1].append(step)
             else:
                 runs.append([step])
-        self._image_steps = count_image_steps(steps)
-        self.has_folds = len(runs) < len(steps)
         self._stages: list[Callable[[Array], Array]] = [
-            _fold(run) if len(run) > 1 else _Stage(run[0]) for run in runs
+            _fold(run) if len(run) > 1 else partial(transformed, run[0]) for run in runs
         ]
+        self._has_products = any(hasattr(run[0], "components_") for run in runs)
+        self._is_thread_safe = all(isinstance(run[0], Estimator) for run in runs)
 
-    def __call__(self, X: Array, start: int = 0) -> Array:
-        """Skips the first `start` steps, which must be image steps."""
-        if start >= self._image_steps or len(X) <= 2 * _BATCH:
-            return self._run(X, start)
-        # Image steps make several arrays larger than their input; batches keep those small.
-        first = self._run(X[:1], start)
+    def __call__(self, X: Array) -> Array:
+        batch = max(_BATCH_VALUES // X[0].size, _LEAST_PRODUCT_ROWS if self._has_products else 1)
+        if len(X) <= 2 * batch or not self._stages:
+            return self._run(X)
+        first = self._run(X[:1])
         result = np.empty((len(X), *first.shape[1:]), first.dtype)
 
         def fill(at: int) -> None:
-            result[at : at + _BATCH] = self._run(X[at : at + _BATCH], start)
+            result[at : at + batch] = self._run(X[at : at + batch])
+            advance(min(batch, len(X) - at))
 
-        parallel_map(fill, range(0, len(X), _BATCH))
+        with progress(len(X), "Transforming", "image") as advance:
+            starts = range(0, len(X), batch)
+            list(parallel_map(fill, starts) if self._is_thread_safe else map(fill, starts))
         return result
 
-    def _run(self, X: Array, start: int) -> Array:
-        for stage in self._stages[start:]:
+    def _run(self, X: Array) -> Array:
+        for stage in self._stages:
             X = stage(X)
         return X
-
-
-@dataclass(frozen=True)
-class _Stage:
-    step: Any
-
-    def __call__(self, X: Array) -> Array:
-        return self.step.transform(input_for(self.step, X))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from facecore.estimators.wccn import WCCN
 from facecore.features.concatenate import Concatenate
 from facecore.features.gabor import Gabor
 from facecore.features.lbp import LBP
+from facecore.features.quantize import Quantize
 from facecore.features.resize import Resize
 
 
@@ -18,6 +19,7 @@ def default_steps() -> list[Any]:
     return [
         Resize(64),
         Concatenate([edges, fine, coarse], weights=[1, 0.16, 0.12]),
+        Quantize(0.04),  # the most that a bin of the fine LBP can hold; the others stay below it
         WCCN(),
         NearestTemplate("cosine"),
     ]

@@ -6,7 +6,6 @@ no cutting, skip it, since it would only round them to bytes.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain, islice
 from math import prod
 from typing import Any
@@ -16,13 +15,10 @@ import numpy as np
 from facecore.core.errors import InputError
 from facecore.core.validation import (
     Array,
-    as_matrix,
     as_numbers,
-    check_finite,
     check_shape,
     holds_images,
     is_image_object,
-    native_blocks,
 )
 from facecore.data import Faces, read_images, resize_images
 from facecore.data.arguments import Crop, Size, check_crop, check_size
@@ -32,9 +28,6 @@ from facecore.data.pictures import is_one_image
 
 # A matrix whose proportions differ from the model's images by more than this holds rows.
 _MOST_STRETCH = 2.5
-# Bytes and floats in 0..1 differ by 255; no two photos at one scale differ by this much.
-_SCALE_MISMATCH = 32
-_SAMPLE_SIZE = 32
 
 
 def training_images(
@@ -145,58 +138,6 @@ def _on_byte_scale(X: Array) -> Array:
     return X
 
 
-def evenly_spaced(count: int, most: int) -> slice:
-    return slice(0, count, -(-count // most))
-
-
-@dataclass(frozen=True)
-class Typical:
-    """What the training images were like."""
-
-    peak: float
-    smoothness: float
-
-    @classmethod
-    def of(cls, images: Array) -> "Typical":
-        sample = images[evenly_spaced(len(images), _SAMPLE_SIZE)]
-        return cls(float(_peaks(images).max()), float(np.median(_smoothness(sample))))
-
-    def check_scale(self, images: Array) -> None:
-        if images.dtype == np.uint8 and _SCALE_MISMATCH * self.peak >= 255:
-            return
-        peaks = _peaks(images)
-        is_odd = peaks > _SCALE_MISMATCH * self.peak
-        # Nothing is commonly scaled below 0..1, and a nearly black photo is still whole numbers.
-        for index in np.flatnonzero((peaks < self.peak / _SCALE_MISMATCH) & (self.peak > 2)):
-            is_odd[index] = np.any(images[index] % 1)
-        if is_odd.any():
-            raise ValueError(
-                f"The model was trained on values up to {self.peak:g}, but those of {images.dtype} "
-                f"image {is_odd.argmax()} reach {peaks[is_odd][0]:g}. Scale it as the training "
-                "images were (0..255 or 0..1)."
-            )
-
-    def resembles(self, images: Array) -> Array:
-        """False for noise and blanks, which a projection can place anywhere, even near someone."""
-        if self.smoothness < 0.3:  # not pictures: embeddings, say
-            return np.ones(len(images), bool)
-        return _smoothness(images) > self.smoothness / 2
-
-
-def _peaks(images: Array) -> Array:
-    if images.dtype == np.uint8:
-        return np.full(len(images), 255.0)
-    blocks = map(check_finite, native_blocks(as_matrix(images), 1 << 20))
-    return np.concatenate([np.abs(rows).max(axis=1) for rows in blocks])
-
-
-def _smoothness(images: Array) -> Array:
-    """The correlation of each pixel with the next: near 1 for a photo, 0 for noise or a blank."""
-    values = []
-    for rows in native_blocks(as_matrix(images), 1 << 18):
-        rows = rows - rows[:, :1].astype(np.result_type(rows, np.float32))
-        rows -= rows.mean(axis=1, keepdims=True)
-        values.append(
-            np.vecdot(rows[:, 1:], rows[:, :-1]) / np.maximum(np.vecdot(rows, rows), 1e-30)
-        )
-    return np.concatenate(values)
+def labels_of(images: Any, labels: Any) -> Any:
+    """The labels given, or else those that `Faces` bring."""
+    return images.labels if labels is None and isinstance(images, Faces) else labels

@@ -1,7 +1,6 @@
 """Importing the Eigenfaces and Fisherfaces models that `cv2.face` writes."""
 
 import sys
-from dataclasses import asdict, replace
 from math import prod
 from os import PathLike
 from pathlib import Path
@@ -17,13 +16,14 @@ from facecore.data.arguments import Size, check_size
 from facecore.estimators.fld import FLD
 from facecore.estimators.nearest import NearestTemplate
 from facecore.estimators.pca import PCA
-from facecore.recognition.calibrate import calibrate, calibrate_by_mixtures
-from facecore.recognition.intake import Typical
-from facecore.recognition.recognizer import Recognizer, enrolment
+from facecore.features.frozen import Frozen
+from facecore.recognition.chain import Chain
+from facecore.recognition.recognizer import Recognizer
+from facecore.recognition.records import Records
 from facecore.recognition.roster import Roster
 
-# The file holds no images; this is how faces at any usual size measure.
-_PHOTOS = Typical(peak=255.0, smoothness=0.8)
+# The file holds no images. This is the peak, smoothness and contrast of faces at any usual size.
+_TRAITS = (255.0, 0.8, 50.0)
 
 
 class _Subspace(NamedTuple):
@@ -49,23 +49,14 @@ def from_opencv(path: str | PathLike[str], *, size: Size) -> Recognizer:
             f"{prod(size):,}. Give the (height, width) that it was trained on."
         )
     step = _as_fld(stored, size) if stored.is_fisher else _as_pca(stored, size)
-    roster = Roster.fit(NearestTemplate(), stored.templates, stored.labels)
-    # Eigenfaces templates are the images themselves, rotated, so people can be held out as usual.
-    calibration = replace(
-        calibrate_by_mixtures(roster)
-        if stored.is_fisher
-        else calibrate([PCA()], stored.templates, roster),
-        copy_distance=1e-3 * float(np.linalg.norm(stored.templates, axis=1).mean()),
-    )
     has_threshold = stored.threshold < sys.float_info.max
     model = Recognizer(
         [step.__sklearn_clone__(), NearestTemplate()],
         threshold=stored.threshold if has_threshold else None,
     )
-    state = enrolment(roster, calibration)
-    return model._adopt(
-        size, transformers_=[step], typical_=asdict(_PHOTOS), crop_=None, detect_=False, **state
-    )
+    records = Records.of(stored.templates, stored.labels, np.tile(_TRAITS, (len(stored.labels), 1)))
+    roster = Roster(Chain([Frozen(step)]), [NearestTemplate()], records)
+    return model._adopt(size, _roster=roster, crop_=None, detect_=False)
 
 
 def _as_pca(stored: _Subspace, size: Size) -> PCA:

@@ -29,7 +29,9 @@ def fisherfaces(
 
 def pca_svm(n_components: float | None = 30, **svc_options: Any) -> Recognizer:
     """PCA, standard scaling, then an `SVC` with these options."""
-    return Recognizer([PCA(n_components), Scaler(), SVC(**svc_options)])
+    # With a Gaussian kernel or without balancing, whoever has most images wins most votes.
+    defaults: dict[str, Any] = {"C": 10.0, "kernel": "sigmoid", "class_weight": "balanced"}
+    return Recognizer([PCA(n_components), Scaler(), SVC(**(defaults | svc_options))])
 
 
 def lbph(radius: int = 2, grid: int | tuple[int, int] = 8) -> Recognizer:

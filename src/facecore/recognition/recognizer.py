@@ -1,76 +1,83 @@
 """The recognizer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from math import inf
+from threading import Lock
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from facecore.core.errors import CalibrationWarning, warn
-from facecore.core.estimator import Classifier, Estimator, clone, name_steps
+from facecore.core.estimator import Classifier, Estimator, NamedOutput, clone, name_steps
 from facecore.core.labels import as_labels
 from facecore.core.validation import Array, as_matrix, check_integer, check_number
-from facecore.data import Faces
 from facecore.data.arguments import Crop, Size
-from facecore.estimators.fld import FLD
 from facecore.estimators.nearest import NearestTemplate
-from facecore.recognition.calibrate import calibrate, recalibrate, with_copy_distance
-from facecore.recognition.chain import Chain, count_image_steps, fit_steps
+from facecore.features.frozen import thawed
+from facecore.recognition import enrolment, ranking, storage
 from facecore.recognition.default import default_steps
-from facecore.recognition.intake import Typical, probe_images, training_images
+from facecore.recognition.format_1 import migrated
+from facecore.recognition.intake import labels_of, probe_images, training_images
 from facecore.recognition.match import Candidate, Match
+from facecore.recognition.ranking import Ranking
+from facecore.recognition.recipe import check_recipe, without_name
 from facecore.recognition.roster import Roster
-from facecore.recognition.threshold import RELIABLE_PEOPLE, Calibration
+from facecore.recognition.typical import check_scale, traits_of
+
+_CHANGING = Lock()  # so that threads which enrol at once lose nothing
 
 
-class Recognizer(Classifier):
+class Recognizer(NamedOutput, Classifier):
     """A list of steps that ends in a classifier, with a threshold that refuses strangers.
 
-    Images are (n, height, width) arrays, file paths, or `Faces`, which bring their own labels.
+    It depends only on who is in it. After any mix of `enroll` and `remove` it answers as `fit` on
+    the remaining images would, and needs none of the originals for that.
 
     Parameters
     ----------
-    steps
+    steps : list, optional
         Transformers, then a classifier. None is the most accurate general recipe.
-    size
-        Resize all images to this (height, width). Without it the training images set the size;
-        later images are resized to it.
-    false_accept_rate
+    size : (height, width), optional
+        Resize all images to this. Without it the training images set the size; later images are
+        resized to it.
+    false_accept_rate : float or None, default 0.01
         The share of strangers that `identify` may name, and of false claims that `verify` may
         accept. It can be changed after `fit`. None skips calibration, and refuses no face.
-    threshold
-        A fixed distance to use in place of the calibrated ones.
-    crop, detect
-        As for `load_faces`, and applied to every image. `Faces` bring their own.
+    threshold : float, optional
+        A fixed distance to use in place of the calibrated one.
+    crop : (top, left, height, width), optional
+    detect : bool, default False
+        Both as for `load_faces`, and applied to every image. `Faces` bring their own.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The enrolled people.
+    threshold_ : float
+        The distance beyond which `identify` names nobody.
+    steps_, named_steps_ : list, dict
+        The fitted steps.
+    gallery_ : NearestTemplate
+        A template for each enrolled image.
+    crop_, detect_
+        How images are read.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> train, test = fc.make_faces(people=10, shots=6).split(train_per_person=5)
+    >>> model = fc.Recognizer().fit(train)
+    >>> model.identify(test.images[0])[0].label
+    's1'
+    >>> print(model.remove("s1").identify(test.images[0])[0].label)
+    None
     """
 
-    _saved: ClassVar[Mapping[str, str]] = dict.fromkeys(
-        (
-            "transformers_",
-            "gallery_",
-            "classifier_",
-            "n_fitted_",
-            "calibration_",
-            "typical_",
-            "crop_",
-            "detect_",
-        ),
-        "",
-    )
+    _saved: ClassVar[Mapping[str, str]] = {"_state": "", "crop_": "", "detect_": ""}
+    _from_format_1 = staticmethod(migrated)
 
-    transformers_: list[Any]
-    gallery_: NearestTemplate
-    classifier_: Any
-    n_fitted_: int
-    calibration_: dict[str, Any] | None
-    typical_: dict[str, float]
     crop_: Crop | None
     detect_: bool
-    _chain: Chain
     _roster: Roster
-    _calibration: Calibration | None
-    _typical: Typical
 
     def __init__(
         self,
@@ -91,11 +98,8 @@ class Recognizer(Classifier):
 
     @property
     def steps_(self) -> list[Any]:
-        """The fitted steps."""
-        return [
-            *self.transformers_,
-            self.gallery_ if self.classifier_ is None else self.classifier_,
-        ]
+        """The fitted steps, with any `Frozen` unwrapped. One that waits for people is unfitted."""
+        return list(map(thawed, self._fitted().steps))
 
     @property
     def named_steps_(self) -> dict[str, Any]:
@@ -105,110 +109,268 @@ class Recognizer(Classifier):
     @property
     def classes_(self) -> Array:
         """The enrolled people."""
-        return self._roster.people
+        return self._fitted().records.people
+
+    @property
+    def labels_(self) -> Array:
+        """The label of each enrolled image, in the order of enrolment."""
+        return self._fitted().records.labels
+
+    @property
+    def gallery_(self) -> NearestTemplate:
+        """A template for each enrolled image, in the same order."""
+        return self._fitted().gallery
 
     @property
     def threshold_(self) -> float:
-        """The distance up to which `identify` names someone from `fit`, given today's gallery."""
-        return self._limits(self._roster.census)[0]
+        """The distance beyond which `identify` names nobody."""
+        roster = self._fitted()
+        return self._limit(roster, len(roster.records.people))
+
+    def recipe(self) -> list[Any]:
+        """The steps that `fit` would use: `steps`, or the default ones.
+
+        Returns
+        -------
+        list
+        """
+        self._rate()  # so that a bad one is found before any work is done
+        return check_recipe(default_steps() if self.steps is None else self.steps)
+
+    def prepare(self, images: Any) -> Array:
+        """Read images as this model does; before `fit`, as `fit` would.
+
+        Parameters
+        ----------
+        images : image, sequence of images, rows or Faces
+
+        Returns
+        -------
+        ndarray of shape (n, height, width) or (n, d)
+            What the first step gets.
+        """
+        if not self.__sklearn_is_fitted__():
+            return training_images(images, self.size, self.crop, self.detect)
+        self._check_columns(images)
+        peak = self._roster.records.peak
+        X = probe_images(images, self.input_shape_, self.crop_, self.detect_, peak)
+        self._check_input(X.shape)
+        check_scale(X, peak)
+        return X.reshape(len(X), *self.input_shape_)
 
     def fit(self, images: Any, labels: Any = None) -> Self:
-        """Learn the steps, enrol the images, and calibrate the threshold."""
-        *transformers, classifier = self._steps()
-        X, y = self._training_set(images, labels)
-        shared = count_image_steps(transformers)
-        image_steps, features = fit_steps(transformers[:shared], X, y)
-        learned_steps, vectors = fit_steps(transformers[shared:], features, y)
-        chain = Chain(image_steps + learned_steps)
-        if chain.has_folds:  # templates take the probes' route, so that a copy is at distance 0
-            vectors = chain(features, start=shared)
-        roster = Roster.fit(classifier, vectors, y)
+        """Enrol these images and no others, learn the steps, and calibrate the threshold.
 
-        calibration = None
-        if self._rate() is not None and self.threshold is None:
-            calibration = calibrate(transformers[shared:], features, roster)
-            calibration = with_copy_distance(calibration, X, chain, roster)
-            if not calibration.is_reliable:
-                warn(
-                    f"{len(roster.people)} people are too few to calibrate the threshold well, so "
-                    "identify and verify err on the side of refusing, and may accept little more "
-                    f"than near copies. Fit on {RELIABLE_PEOPLE} or more people, or set threshold.",
-                    CalibrationWarning,
-                )
+        Parameters
+        ----------
+        images : sequence of images, rows or Faces
+        labels : array of shape (n,), optional
+            The person in each image. `Faces` bring their own.
+
+        Returns
+        -------
+        self
+        """
+        steps, needs_calibration = self.recipe(), self._rate() is not None
+        X = training_images(images, self.size, self.crop, self.detect, labels)
+        roster = enrolment.begin(
+            steps, X, as_labels(labels_of(images, labels), len(X)), needs_calibration
+        )
+        roster.settle(needs_calibration)
         return self._adopt(
             X.shape[1:],
-            transformers_=image_steps + learned_steps,
-            typical_=asdict(Typical.of(X)),
+            _roster=roster,
             crop_=self.crop or getattr(images, "crop", None),
             detect_=bool(self.detect or getattr(images, "detect", False)),
-            _chain=chain,
-            **enrolment(roster, calibration),
         )
 
+    def enroll(self, images: Any, labels: Any = None) -> Self:
+        """Add images of new or known people. The next question pays for one refit.
+
+        Parameters
+        ----------
+        images : image, sequence of images, rows or Faces
+        labels : label or array of shape (n,), optional
+            One label may stand for all the images.
+
+        Returns
+        -------
+        self
+        """
+        self._check_fitted()
+        X = self.prepare(images)
+        if labels is not None and np.ndim(labels) == 0:
+            labels = [labels] * len(X)
+        added = enrolment.describe(
+            self._roster.fixed, X, as_labels(labels_of(images, labels), len(X))
+        )
+        with _CHANGING:
+            self._roster = enrolment.extend(self._roster, added, self._rate() is not None)
+        return self
+
+    def remove(self, label: Any) -> Self:
+        """Erase a person: the model, and its file, become those of one that never held them.
+
+        Parameters
+        ----------
+        label : int or str
+
+        Returns
+        -------
+        self
+
+        Warns
+        -----
+        UserWarning
+            If the model's axes came without their images, from OpenCV or from a format-1 file.
+        """
+        with _CHANGING:
+            roster = self._fitted().without(label)
+            enrolment.report_lasting_axes(roster, self.recipe(), label)
+            steps = self.steps and type(self.steps)(without_name(self.steps, label))  # type: ignore[call-arg]
+            vars(self).update(_roster=roster, steps=steps)
+        return self
+
     def transform(self, images: Any) -> Array:
-        """The vectors that the classifier sees, one row an image."""
-        probes = self._probes(images)
-        return as_matrix(self._chain(probes))
+        """The vectors that the classifier sees.
+
+        Parameters
+        ----------
+        images : image, sequence of images, rows or Faces
+
+        Returns
+        -------
+        ndarray of shape (n, k)
+        """
+        return self._fitted().vectors(self.prepare(images))
 
     def predict(self, images: Any) -> Array:
-        """Closed set: the best enrolled person for each image, however far."""
-        probes = self._probes(images)
-        return self._roster.predict(self._chain(probes))
+        """Closed set: the best enrolled person for each image, however far.
+
+        Parameters
+        ----------
+        images : image, sequence of images, rows or Faces
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
+        roster = self._peopled()
+        return ranking.predict(roster, roster.vectors(self.prepare(images)))
+
+    def decision_function(self, images: Any) -> Array:
+        """A score for each person, higher for the nearer, for scikit-learn's scorers.
+
+        Parameters
+        ----------
+        images : image, sequence of images, rows or Faces
+
+        Returns
+        -------
+        ndarray of shape (n, people)
+            In the order of `classes_`: the classifier's own score, or minus the distance. For two
+            people it has shape (n,) and is positive for the second, as scikit-learn requires.
+        """
+        roster = self._peopled()
+        scores = ranking.scores(roster, roster.vectors(self.prepare(images)))
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def score(self, images: Any, labels: Any = None, sample_weight: Any = None) -> float:
-        """The share of the images that `predict` names correctly."""
+        """The share of the images that `predict` names correctly.
+
+        Parameters
+        ----------
+        images : sequence of images, rows or Faces
+        labels : array of shape (n,), optional
+        sample_weight : array of shape (n,), optional
+
+        Returns
+        -------
+        float
+        """
         return super().score(images, labels_of(images, labels), sample_weight)
 
+    def rank(self, images: Any, top: int | None = None) -> Ranking:
+        """The candidates of `identify` as arrays, with no threshold.
+
+        Parameters
+        ----------
+        images : image, sequence of images, rows or Faces
+        top : int, optional
+            How many people; by default all.
+
+        Returns
+        -------
+        people : ndarray of shape (n, top)
+            Indices into `classes_`, led by the choice of `predict`.
+        distances : ndarray of shape (n, top)
+            To each one's nearest template.
+        """
+        roster = self._peopled()
+        top = len(roster.records.people) if top is None else check_integer("top", top)
+        return ranking.rank(roster, roster.vectors(self.prepare(images)), top)[0]
+
     def identify(self, images: Any, top: int = 1) -> list[Match]:
-        """Open set: a `Match` for each image, with up to `top` distinct people as candidates."""
-        probes, roster = self._probes(images), self._roster
-        check_integer("top", top)
-        if not len(roster.people):
-            return [Match(None, inf, []) for _ in probes]
-        people, distances, is_late = roster.rank(self._chain(probes), top)
-        accepted = self._accepts(probes, distances[:, 0], is_late, roster.census)
+        """Open set: name each image, or call it a stranger.
+
+        Parameters
+        ----------
+        images : image, sequence of images, rows or Faces
+        top : int, default 1
+            List up to this many distinct people as candidates.
+
+        Returns
+        -------
+        list of Match
+        """
+        roster, X, top = self._fitted(), self.prepare(images), check_integer("top", top)
+        people = roster.records.people
+        if not len(people):
+            return [Match(None, inf, []) for _ in X]
+        records = roster.fixed(X)
+        vectors = as_matrix(roster.chain(records))
+        (best, distances), templates = ranking.rank(roster, vectors, top)
+        if templates is None:
+            templates = ranking.nearest_of(roster, vectors, best[:, 0])[0]
+        accepted = self._accepts(roster, X, records, templates, distances[:, 0], len(people))
         return [
-            Match(names[0] if known else None, gaps[0], list(map(Candidate, names, gaps)))
-            for names, gaps, known in zip(
-                roster.people[people].tolist(), distances.tolist(), accepted, strict=True
+            Match(names[0] if is_known else None, gaps[0], list(map(Candidate, names, gaps)))
+            for names, gaps, is_known in zip(
+                people[best].tolist(), distances.tolist(), accepted, strict=True
             )
         ]
 
     def verify(self, images: Any, label: Any) -> Array:
-        """Whether each image is the person `label`. One claim allows a wider threshold."""
-        probes, roster = self._probes(images), self._roster
-        owned = np.flatnonzero(roster.gallery.owned_by(label))
-        own = NearestTemplate(roster.gallery.metric_).fit(roster.gallery.templates_[owned], owned)
-        distances, nearest = own.kneighbors(as_matrix(self._chain(probes)))
-        is_late = owned >= roster.fitted_count
-        census = tuple((1, int(side.sum())) for side in (~is_late, is_late))
-        return self._accepts(probes, distances[:, 0], is_late[nearest[:, 0]], census)
+        """Whether each image is one given person. A single claim allows a wider threshold.
 
-    def enroll(self, images: Any, labels: Any = None) -> Self:
-        """Add images of new or known people. One label may stand for all the images."""
-        probes, labels = self._probes(images), labels_of(images, labels)
-        if labels is not None and np.ndim(labels) == 0:
-            labels = [labels] * len(probes)
-        roster = self._roster.with_added(self._chain(probes), as_labels(labels, len(probes)))
-        calibration = self._calibration and recalibrate(self._calibration, roster)
-        vars(self).update(enrolment(roster, calibration))
-        return self
+        Parameters
+        ----------
+        images : image, sequence of images, rows or Faces
+        label : int or str
+            Who they claim to be.
 
-    def remove(self, label: Any) -> Self:
-        """Forget a person's templates and name. The learned axes stay as they are."""
-        self._check_fitted()
-        state = enrolment(self._roster.without(label), self._calibration)
-        steps = [
-            each.without(label) if isinstance(each, FLD) else each for each in self.transformers_
-        ]
-        if self.steps and isinstance(getattr(self.steps[-1], "class_weight", None), Mapping):
-            state["steps"] = [*self.steps[:-1], clone(state["classifier_"])]  # without the name
-        vars(self).update(state, transformers_=steps, _chain=Chain(steps))
-        return self
+        Returns
+        -------
+        ndarray of shape (n,), bool
+        """
+        roster, X = self._fitted(), self.prepare(images)
+        counts, owners = roster.records.counts, roster.records.owners
+        person, records = owners[roster.records.owned_by(label).argmax()], roster.fixed(X)
+        vectors = as_matrix(roster.chain(records))
+        templates, distances = ranking.nearest_of(roster, vectors, np.full(len(X), person))
+        # Someone with more images than most gives a stranger more chances.
+        chances = max(1, counts[person] / counts.mean())
+        return self._accepts(roster, X, records, templates, distances, chances)
 
-    def _steps(self) -> list[Any]:
-        self._rate()  # so that a bad one is found before any work is done
-        return _check_steps(default_steps() if self.steps is None else self.steps)
+    def _count_out(self) -> int:
+        return self.gallery_.n_features_in_
+
+    @property
+    def _state(self) -> dict[str, Any]:
+        return storage.packed(self._roster, self._rate() is not None)
+
+    def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
+        return {"_roster": storage.unpacked(fitted.pop("_state"))} if "_state" in fitted else {}
 
     def _named_steps(self) -> dict[str, Estimator]:
         steps = default_steps() if self.steps is None else self.steps
@@ -216,86 +378,42 @@ class Recognizer(Classifier):
         return name_steps([step for step in listed if hasattr(step, "get_params")])
 
     def _step_to_change(self, name: str) -> Estimator:
-        self.steps = self._steps()
+        self.steps = clone(self.recipe())  # the user's own objects stay as they are
         return self._named_steps()[name]
 
-    def _training_set(self, images: Any, labels: Any) -> tuple[Array, Array]:
-        X = training_images(images, self.size, self.crop, self.detect, labels)
-        return X, as_labels(labels_of(images, labels), len(X))
+    def _fitted(self) -> Roster:
+        self._check_fitted()
+        return self._roster
 
-    def _probes(self, images: Any) -> Array:
-        self._check_columns(images)
-        shape = self.input_shape_
-        X = probe_images(images, shape, self.crop_, self.detect_, self._typical.peak)
-        self._check_input(X.shape)
-        self._typical.check_scale(X)
-        return X.reshape(len(X), *shape)
+    def _peopled(self) -> Roster:
+        if not len(self._fitted().records):
+            raise ValueError("The model holds 0 templates, as everyone was removed; enrol someone.")
+        return self._roster
 
     def _rate(self) -> float | None:
+        """The rate to keep, or None if there is no calibrated threshold to apply."""
         rate = self.false_accept_rate
-        return None if rate is None else check_number("false_accept_rate", rate, 0, 1)
+        rate = None if rate is None else check_number("false_accept_rate", rate, 0, 1)
+        return rate if self.threshold is None else None
 
-    def _limits(self, census: tuple[tuple[int, int], ...]) -> tuple[float, float]:
+    def _limit(self, roster: Roster, people: float) -> float:
         if self.threshold is not None:
-            limit = check_number("threshold", self.threshold, 0, closed=True)
-            return limit, limit
+            return check_number("threshold", self.threshold, 0, closed=True)
         rate = self._rate()
-        if rate is None:
-            return inf, inf
-        if self._calibration is None:
-            raise ValueError(
-                "This model was fitted without calibration; fit it again, or set threshold."
-            )
-        return self._calibration.limits(rate, census)
+        return inf if rate is None else roster.calibration.limit(rate / max(people, 1))
 
-    def _accepts(self, probes: Array, distances: Array, is_late: Array, census: Any) -> Array:
-        fitted_limit, late_limit = self._limits(census)
-        is_near = distances <= np.where(is_late, late_limit, fitted_limit)
-        return is_near & self._typical.resembles(probes)
-
-    def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
-        gallery, classifier = fitted["gallery_"], fitted["classifier_"]
-        calibration = fitted["calibration_"]
-        _check_steps([*fitted["transformers_"], gallery if classifier is None else classifier])
-        if not isinstance(gallery, NearestTemplate):
-            raise TypeError(f"The gallery is a {type(gallery).__name__}.")
-        count = check_integer("n_fitted_", fitted["n_fitted_"], 0, len(gallery.labels_))
-        return {
-            "_chain": fitted.get("_chain") or Chain(fitted["transformers_"]),
-            "_roster": fitted.get("_roster") or Roster(gallery, classifier, count),
-            "_calibration": None if calibration is None else Calibration.from_dict(calibration),
-            "_typical": Typical(**{name: float(each) for name, each in fitted["typical_"].items()}),
-        }
-
-
-def _check_steps(steps: Any) -> list[Any]:
-    if not (
-        isinstance(steps, (list, tuple))
-        and steps
-        and not any(isinstance(step, type) for step in steps)
-        and all(hasattr(step, "fit_transform") for step in steps[:-1])
-        and hasattr(steps[-1], "predict")
-    ):
-        raise TypeError(
-            "steps must list transformers and then a classifier, such as "
-            f"[fc.PCA(50), fc.NearestTemplate()], not {steps!r}."
-        )
-    if getattr(steps[-1], "kernel", None) == "precomputed":
-        raise ValueError("A Recognizer compares vectors; use a precomputed SVC by itself.")
-    return list(steps)
-
-
-def labels_of(images: Any, labels: Any) -> Any:
-    return images.labels if labels is None and isinstance(images, Faces) else labels
-
-
-def enrolment(roster: Roster, calibration: Calibration | None) -> dict[str, Any]:
-    """The part of the state that enrolling and removing change."""
-    return {
-        "gallery_": roster.gallery,
-        "classifier_": roster.classifier,
-        "n_fitted_": roster.fitted_count,
-        "calibration_": calibration and asdict(calibration),
-        "_roster": roster,
-        "_calibration": calibration,
-    }
+    def _accepts(
+        self,
+        roster: Roster,
+        images: Array,
+        records: Array,
+        templates: Array,
+        distances: Array,
+        people: float,
+    ) -> Array:
+        accepted = distances <= self._limit(roster, people)
+        accepted &= roster.records.typical.resembles(traits_of(images), images.ndim == 3)
+        if (rate := self._rate()) is not None and accepted.any():
+            near = records[accepted], templates[accepted]
+            accepted[accepted] = ranking.passes_second_check(roster, *near, rate, people)
+        return accepted

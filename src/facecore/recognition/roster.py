@@ -1,128 +1,245 @@
-"""Who is enrolled: the templates by person, and the classifier that chooses among them."""
+"""A recognizer's whole state: its steps, its records, and what follows from those two.
 
-from collections.abc import Iterator, Mapping
-from copy import copy
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+A roster never changes. Enrolling or removing makes a new one, which learns nothing until it is
+asked a question, so a run of changes costs one refit and no history can leave a trace.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from threading import RLock
+from typing import Any, TypeVar
 
 import numpy as np
 
-from facecore.core.estimator import clone
-from facecore.core.labels import encode, same
-from facecore.core.validation import Array
+from facecore.core.estimator import Estimator, clone
+from facecore.core.labels import OnePersonError
+from facecore.core.steps import fitted_copy, transformed
+from facecore.core.validation import Array, as_matrix
 from facecore.estimators.nearest import NearestTemplate
-from facecore.estimators.svc import SVC
-from facecore.recognition.chain import input_for
+from facecore.estimators.pca import PCA
+from facecore.features.frozen import thawed
+from facecore.linalg.gallery import GrowingArray
+from facecore.recognition import strangers
+from facecore.recognition.calibration import CHANCES, Calibration
+from facecore.recognition.chain import Chain
+from facecore.recognition.copies import find_copies, usable
+from facecore.recognition.peers import FEWEST_PEOPLE, Peers
+from facecore.recognition.recipe import without_name
+from facecore.recognition.records import Records
+from facecore.recognition.templates import gallery_of, metric_for, stored_templates
+from facecore.recognition.yardsticks import DEFAULT_FEATURES, TEXTURES, Yardstick, yardstick_for
 
-_CHUNK_DISTANCES = 1 << 22
+_Value = TypeVar("_Value")
 
 
-@dataclass(frozen=True)
+def _derived(compute: Callable[["Roster"], _Value]) -> Callable[["Roster"], _Value]:
+    """Computes at first need, and once, however many threads ask. A failure keeps nothing."""
+
+    @wraps(compute)
+    def read(self: "Roster") -> _Value:
+        if compute.__name__ not in self.known:
+            with self._lock:
+                if compute.__name__ not in self.known:
+                    self.known[compute.__name__] = compute(self)
+        return self.known[compute.__name__]
+
+    return read
+
+
 class Roster:
-    """Templates before `fitted_count` shaped the subspace; the later ones were only enrolled."""
+    def __init__(
+        self,
+        fixed: Chain,
+        recipe: Sequence[Any],
+        records: Records,
+        known: dict[str, Any] | None = None,
+    ) -> None:
+        """`recipe` is the unfitted steps after the fixed ones, and `known` what a file holds."""
+        self.fixed, self.recipe, self.records, self.known = fixed, recipe, records, known or {}
+        self._lock = RLock()
 
-    gallery: NearestTemplate
-    classifier: Any  # None where the gallery is the classifier
-    fitted_count: int
+    def __reduce__(self) -> tuple[Any, ...]:
+        kept = ("learned", "classifier", "calibration")
+        known = {name: self.known[name] for name in kept if name in self.known}
+        return Roster, (self.fixed, self.recipe, self.records, known)
 
-    @classmethod
-    def fit(cls, classifier: Any, vectors: Array, labels: Array) -> "Roster":
-        fitted = clone(classifier).fit(input_for(classifier, vectors), labels)
-        if isinstance(fitted, NearestTemplate):
-            return cls(fitted, None, len(labels))
-        return cls(NearestTemplate().fit(vectors, labels), fitted, len(labels))
-
-    def with_added(self, vectors: Array, labels: Array) -> "Roster":
-        return self._retrained(copy(self.gallery).add(vectors, labels), self.fitted_count)
+    def with_added(self, vectors: Array, labels: Array, traits: Array) -> "Roster":
+        records, known = self.records.with_added(vectors, labels, traits), {}
+        if len(self.recipe) == 1:  # the templates stay, so their encoding can grow with them
+            known["earlier"] = self.known.get("gallery", self.known.get("earlier"))
+        return Roster(self.fixed, self.recipe, records, known)
 
     def without(self, label: Any) -> "Roster":
-        leaving = int(self.gallery.owned_by(label)[: self.fitted_count].sum())
-        return self._retrained(copy(self.gallery).remove(label), self.fitted_count - leaving)
+        records, steps = self.records.without(label), without_name(self.fixed.steps, label)
+        fixed = self.fixed if steps == self.fixed.steps else Chain(steps)
+        return Roster(fixed, without_name(self.recipe, label), records)
 
-    def _retrained(self, gallery: NearestTemplate, fitted_count: int) -> "Roster":
-        roster = Roster(gallery, clone(self.classifier), fitted_count)
-        if isinstance(roster.classifier, SVC):
-            roster.classifier.class_weight = _weights_for(roster.classifier, roster.people.tolist())
-        if roster.uses_classifier:
-            roster.classifier.fit(gallery.templates_, gallery.labels_)
-        return roster
+    def settle(self, with_calibration: bool) -> None:
+        """Derive now what a question would."""
+        _ = self.learned
+        # Its folds are as large as the gallery, so they come and go before that is made.
+        _ = with_calibration and self.calibration
+        _ = self.gallery, self.classifier
 
-    @cached_property
-    def _encoded(self) -> tuple[Array, Array]:
-        return encode(self.gallery.labels_)
-
-    @property
-    def people(self) -> Array:
-        return self._encoded[0]
+    def vectors(self, images: Array) -> Array:
+        return as_matrix(self.chain(self.fixed(images)))
 
     @property
-    def owners(self) -> Array:
-        """Each template's index in `people`."""
-        return self._encoded[1]
+    def steps(self) -> list[Any]:
+        """All the steps as they stand; unfitted, where there is too little to learn from."""
+        pairs = zip(self.learned, self.recipe, strict=False)
+        learned = [clone(step) if fitted is None else fitted for fitted, step in pairs]
+        last = self.gallery if self.classifier is None else self.classifier
+        return [*self.fixed.steps, *learned, last]
 
     @property
-    def uses_classifier(self) -> bool:
-        return self.classifier is not None and len(self.people) > 1
+    @_derived
+    def learned(self) -> list[Any]:
+        """The fitted transformers, with None for each that has too little to learn from."""
+        if len(self.recipe) == 1 or not len(self.records):
+            return [None] * (len(self.recipe) - 1)
+        order, is_alone = self.records.order, len(self.records.people) == 1
+        X, y = self.records.vectors[order], self.records.labels[order]
+        fitted: list[Any] = []
+        for step in self.recipe[:-1]:
+            X = transformed(fitted[-1], X) if fitted and fitted[-1] is not None else X
+            fitted.append(_fitted_to_one(step, X, y) if is_alone else fitted_copy(step, X, y))
+        return fitted
 
-    @cached_property
-    def census(self) -> tuple[tuple[int, int], ...]:
-        """(people, templates) among the fitted, then among the later templates."""
-        sides = np.split(self.owners, [self.fitted_count])
-        return tuple((int(np.count_nonzero(np.bincount(side))), len(side)) for side in sides)
+    @property
+    @_derived
+    def chain(self) -> Chain:
+        return Chain([step for step in self.learned if step is not None])
 
-    def predict(self, vectors: Array) -> Array:
-        if self.uses_classifier:
-            return self.classifier.predict(input_for(self.classifier, vectors))
-        return self.gallery.predict(vectors)
+    @property
+    def is_learned(self) -> bool:
+        """Whether the distances themselves depend on who is enrolled."""
+        return bool(self.chain.steps) or self.metric == "mahalanobis"
 
-    def person_distances(self, vectors: Array) -> Iterator[tuple[slice, Array]]:
-        """For runs of probes, the (2, probes, people) distances to fitted and late templates."""
-        step = max(1, _CHUNK_DISTANCES // len(self.owners))
-        is_late = np.arange(len(self.owners)) >= self.fitted_count
-        for start in range(0, len(vectors), step):
-            probes = slice(start, start + step)
-            distances = self.gallery.distances(vectors[probes])
-            yield probes, nearest_by_side(distances, self.owners, is_late)
+    @property
+    @_derived
+    def metric(self) -> str:
+        vectors = (
+            self.records.vectors[:1] if len(self.records) else np.ones((1, *self.records.shape))
+        )
+        return metric_for(self.recipe[-1], self.chain(vectors))
 
-    def rank(self, vectors: Array, top: int) -> tuple[Array, Array, Array]:
-        """The `top` people for each probe, their distances, and if the first's template is late."""
-        if top == 1 and not self.uses_classifier:
-            distances, templates = self.gallery.kneighbors(vectors)
-            return self.owners[templates], distances, templates[:, 0] >= self.fitted_count
-        parts = []
-        for probes, by_side in self.person_distances(vectors):
-            distances = by_side.min(axis=0)
-            best = self.order(vectors[probes], distances)[:, :top]
-            is_late = by_side[:, np.arange(len(best)), best[:, 0]].argmin(axis=0).astype(bool)
-            parts.append((best, np.take_along_axis(distances, best, axis=1), is_late))
-        people, distances, late = map(np.concatenate, zip(*parts, strict=True))
-        return people, distances, late
+    @property
+    @_derived
+    def gallery(self) -> NearestTemplate:
+        """The templates: the records as the classifier sees them."""
+        records, stored = self.records, self.known.get("templates")
+        if self.chain.steps:
+            stored = stored_templates(self.chain(records.vectors) if stored is None else stored)
+        elif records.rows.dtype == np.uint8:
+            stored = GrowingArray(records.rows, dtype=np.float32)
+        else:
+            stored = records.stored
+        earlier = self.known.pop("earlier", None)
+        return gallery_of(
+            stored, records.labels, self.metric, like=self.recipe[-1], earlier=earlier
+        )
 
-    def order(self, vectors: Array, distances: Array) -> Array:
-        """All the people for each probe: `predict`'s choice first, then by score or by distance."""
-        keys = distances.copy()
-        if self.uses_classifier and hasattr(self.classifier, "decision_function"):
-            scores = self.classifier.decision_function(input_for(self.classifier, vectors))
-            is_by_pair = getattr(self.classifier, "decision_function_shape", None) == "ovo"
-            keys = -scores if scores.shape == keys.shape and not is_by_pair else keys
-        keys[same(self.predict(vectors)[:, None], self.people)] = -np.inf
-        return keys.argsort(axis=1, kind="stable")
+    @property
+    @_derived
+    def classifier(self) -> Any:
+        """None where the nearest template decides."""
+        step = self.recipe[-1]
+        if is_nearest(step) or len(self.records.people) < 2:
+            return None
+        order = self.records.order
+        return fitted_copy(step, self.gallery.templates_[order], self.records.labels[order])
+
+    @property
+    @_derived
+    def yardstick(self) -> Yardstick:
+        yardstick = yardstick_for(self.fixed.steps, self.records.typical.is_picture)
+        # Its distances are cosine ones, and where nothing is learned they are the classifier's.
+        is_measurable = len(self.recipe) > 1 or self.metric == "cosine"
+        return yardstick if yardstick is not DEFAULT_FEATURES or is_measurable else TEXTURES
+
+    @property
+    @_derived
+    def copies(self) -> Array:
+        return find_copies(self.records, self.yardstick.copy_ratio)
+
+    @property
+    @_derived
+    def peers(self) -> Peers | None:
+        """None where a fixed step has a calibration of its own."""
+        if self._own_calibration():
+            return None
+        metric = "cosine" if self.yardstick is DEFAULT_FEATURES else "euclidean"
+        return Peers(self.records, self.yardstick, metric if self.is_learned else self.metric)
+
+    @property
+    @_derived
+    def calibration(self) -> Calibration:
+        records = self.records
+        if not len(records):
+            return Calibration(CHANCES, np.zeros(len(CHANCES)))
+        if self.peers is None:
+            return self._own_calibration()(records.vectors, records.owners)
+        measured = self._measured() if len(records.people) >= FEWEST_PEOPLE else None
+        if self.is_learned:
+            return measured or self._loose()
+        if measured is None:
+            measured = self.peers.calibration
+        # Holding people out of the last step cannot undo what earlier ones learned from them.
+        doubted = self.fixed.steps[: -1 if len(records.people) >= FEWEST_PEOPLE else None]
+        if any(map(_spans_its_samples, doubted)) or any(
+            hasattr(step, "centroids_") for step in self.fixed.steps
+        ):
+            return measured.stricter(strangers.by_stand_ins(self.gallery, len(records.people)))
+        return measured
+
+    def _own_calibration(self) -> Any:
+        last = self.fixed.steps[-1] if self.fixed.steps and len(self.recipe) == 1 else None
+        return getattr(thawed(last), "_calibrate", None)
+
+    def _measured(self) -> Calibration | None:
+        steps = self.recipe[:-1]
+        if not self.is_learned and any(map(_spans_its_samples, self.fixed.steps[-1:])):
+            steps = [PCA()]  # the templates are then the images, rotated
+        elif not self.is_learned:
+            return strangers.among_others(
+                self.gallery, self.records, usable(self.records, self.copies)
+            )
+        return strangers.by_holding_out(
+            steps,
+            self.recipe[-1],
+            self.metric,
+            self.records,
+            usable(self.records, self.copies),
+        )
+
+    def _loose(self) -> Calibration:
+        """As wide as the gallery itself, since `Peers` decides."""
+        sample = self.gallery.templates_[self.records.sample(16)]
+        width = self.gallery.distances(sample).max()
+        return Calibration(CHANCES, np.full(len(CHANCES), width or np.inf), is_measured=False)
 
 
-def _weights_for(svc: SVC, people: list[Any]) -> dict[Any, float] | str:
-    """Unweighted, someone enrolled with fewer images than the others would lose every vote."""
-    if not isinstance(svc.class_weight, Mapping):
-        return svc.class_weight or "balanced"
-    return {label: weight for label, weight in svc.class_weight.items() if label in people}
+def is_nearest(classifier: Any) -> bool:
+    return type(classifier) is NearestTemplate and classifier.n_neighbors == 1
 
 
-def nearest_by_side(distances: Array, owners: Array, is_late: Array) -> Array:
-    """Reduce (probes, templates) to (2, probes, people), infinite where a person has none."""
-    people = owners.max() + 1
-    groups = is_late * people + owners
-    order = groups.argsort(kind="stable")
-    present, starts = np.unique(groups[order], return_index=True)
-    nearest = np.full((len(distances), 2 * people), np.inf)
-    nearest[:, present] = np.minimum.reduceat(distances.take(order, axis=1), starts, axis=1)
-    return nearest.reshape(len(distances), 2, people).swapaxes(0, 1)
+def _fitted_to_one(step: Any, X: Array, y: Array) -> Any:
+    """For a single person: None if the step needs more people, or images that differ."""
+    if getattr(step, "_needs_two_people", False):
+        return None
+    try:
+        return fitted_copy(step, X, y)
+    except ValueError as error:
+        if (
+            isinstance(error, OnePersonError)
+            or not isinstance(step, Estimator)
+            or np.all(X[0] == X)
+        ):
+            return None
+        raise
+
+
+def _spans_its_samples(step: Any) -> bool:
+    """Principal axes that keep their own images whole, but lose much of a stranger's."""
+    return 4 * getattr(step, "n_components_", 0) > getattr(step, "n_samples_", np.inf)

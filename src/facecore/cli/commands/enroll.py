@@ -9,7 +9,7 @@ import numpy as np
 import facecore as fc
 from facecore.cli.loading import headcount, roll_call, selection_options
 from facecore.cli.messages import describe, report_warning
-from facecore.cli.models import as_enrolled, holdings, load_recognizer, load_source_for
+from facecore.cli.models import as_enrolled, changing, holdings, load_source_for
 from facecore.cli.options import model_argument, refuse_beside
 from facecore.cli.output import say
 from facecore.cli.photos import Unusable, read_photos
@@ -32,23 +32,24 @@ def enroll(model_path: Path, sources: tuple[str, ...], name: str | None, **loadi
       facecore enroll people.npz --name Anna anna1.jpg anna2.jpg
       facecore enroll people.npz newcomers/
     """
-    model = load_recognizer(model_path)
-    batches, labels = [], []
-    if name is None:
-        for source in sources:
-            faces, people = _read_set(model, source, loading)
-            batches.append(faces.images)
-            labels += people
-    else:
+    if name is not None:
         refuse_beside("--name", "pattern", "exclude", "min_images", "encoding")
         if not name.strip():
             raise click.UsageError("--name is empty.")
-        batches = _read_person(model, sources, loading["skip_bad"])
-        labels = as_enrolled(model, [name]) * sum(map(len, batches))
-    say(roll_call(labels))
-    known = set(model.classes_.tolist())
+    with changing(model_path) as model:
+        batches, labels = [], []
+        if name is None:
+            for source in sources:
+                faces, people = _read_set(model, source, loading)
+                batches.append(faces.images)
+                labels += people
+        else:
+            batches = _read_person(model, sources, loading["skip_bad"])
+            labels = as_enrolled(model, [name]) * sum(map(len, batches))
+        say(roll_call(labels))
+        known = set(model.classes_.tolist())
+        model.enroll(np.concatenate(batches), labels)
     new = [str(label) for label in dict.fromkeys(labels) if label not in known]
-    model.enroll(np.concatenate(batches), labels).save(model_path)
     say(f"Enrolled {headcount(len(labels), len(set(labels)))}. New: {', '.join(new) or 'nobody'}.")
     say(f"{model_path} now holds {holdings(model)}.")
 

@@ -21,7 +21,7 @@ def info(model_path: Path, style: str | None) -> None:
       facecore info people.npz
     """
     model = load_recognizer(model_path)
-    counts = Counter(model.gallery_.labels_.tolist())
+    counts = Counter(model.labels_.tolist())
     people = [{"person": label, "images": count} for label, count in counts.items()]
     steps = list(map(repr, model.steps_))
     rate = model.false_accept_rate if model.threshold is None else None

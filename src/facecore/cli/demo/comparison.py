@@ -20,6 +20,9 @@ def compare_methods(train: fc.Faces, test: fc.Faces) -> dict[str, Outcome]:
     say("Each method on that split:")
     outcomes, rows = {}, []
     for name in ("eigenfaces", "fisherfaces", "svm", "default"):
+        if len(train.people) == 1 and name in ("fisherfaces", "svm"):
+            say(f"Skipped {name}, which needs at least two people.")
+            continue
         # Every probe is of someone known, so no threshold is needed.
         model = METHODS[name]().set_params(false_accept_rate=None)
         try:

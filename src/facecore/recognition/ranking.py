@@ -1,0 +1,106 @@
+"""From a roster and probes to people, distances and decisions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facecore._kernels.neighbors.gallery import METRICS
+from facecore.core.labels import same
+from facecore.core.steps import input_for
+from facecore.core.validation import Array, as_matrix
+from facecore.estimators.nearest import NearestTemplate
+from facecore.recognition.peers import FEWEST_PEOPLE
+from facecore.recognition.roster import Roster
+from facecore.recognition.templates import nearest_people, person_distances
+
+_CHUNK_VALUES = 1 << 22
+_LONGEST_SHORTLIST = 1 / 8  # of the people; for more, every distance is computed
+
+
+class Ranking(NamedTuple):
+    """Each is (probes, candidates), with the best candidate first."""
+
+    people: Array  # as indices into the recognizer's `classes_`
+    distances: Array  # to each one's nearest template
+
+
+def predict(roster: Roster, vectors: Array) -> Array:
+    if roster.classifier is None:
+        return roster.records.labels[roster.gallery.kneighbors(vectors)[1][:, 0]]
+    return np.asarray(roster.classifier.predict(input_for(roster.classifier, vectors)))
+
+
+def scores(roster: Roster, vectors: Array) -> Array:
+    """(probes, people), higher for the likelier: the classifier's own, or minus the distance."""
+    own = _classifier_scores(roster, vectors)
+    found = (
+        -person_distances(roster.gallery, roster.records.owners, vectors) if own is None else own
+    )
+    if roster.classifier is not None:  # tied votes go to `predict`'s choice, which must lead
+        is_chosen = same(predict(roster, vectors)[:, None], roster.records.people)
+        rows, chosen, highest = (
+            np.arange(len(found)),
+            is_chosen.argmax(axis=1),
+            found.argmax(axis=1),
+        )
+        found[rows, chosen], found[rows, highest] = found[rows, highest], found[rows, chosen]
+    return found
+
+
+def rank(roster: Roster, vectors: Array, top: int) -> tuple[Ranking, Array | None]:
+    """The `top` people for each probe, and the first one's nearest template if that is at hand."""
+    records = roster.records
+    if roster.classifier is None and top <= max(1, _LONGEST_SHORTLIST * len(records.people)):
+        templates, distances = nearest_people(roster.gallery, records, vectors, top)
+        return Ranking(records.owners[templates], distances), templates[:, 0]
+    step = max(1, _CHUNK_VALUES // len(records.people))
+    parts = [_rank_all(roster, vectors[at : at + step], top) for at in range(0, len(vectors), step)]
+    return Ranking(*map(np.concatenate, zip(*parts, strict=True))), None
+
+
+def nearest_of(roster: Roster, vectors: Array, people: Array) -> tuple[Array, Array]:
+    """For each probe, the nearest template of the person given for it, and the distance."""
+    templates, distances = np.empty(len(people), np.intp), np.empty(len(people))
+    for person in np.unique(people):
+        owned, probes = np.flatnonzero(roster.records.owners == person), people == person
+        if roster.metric in METRICS:
+            own = NearestTemplate(roster.metric).fit(roster.gallery.templates_[owned], owned)
+            found = own.distances(vectors[probes])
+        else:  # it takes its scale from the whole gallery
+            found = roster.gallery.distances(vectors[probes])[:, owned]
+        templates[probes], distances[probes] = owned[found.argmin(axis=1)], found.min(axis=1)
+    return templates, distances
+
+
+def passes_second_check(
+    roster: Roster, records: Array, templates: Array, rate: float, people: float
+) -> Array:
+    """The check of peers.py, on probes as they leave the fixed steps."""
+    # With few people and nothing learned, the threshold is that check.
+    if roster.peers is None or not (
+        roster.is_learned or len(roster.records.people) >= FEWEST_PEOPLE
+    ):
+        return np.ones(len(records), bool)
+    if roster.calibration.is_measured:  # then an isolated person is a gallery of one
+        return roster.peers.accept(as_matrix(records), templates, rate, everyone=False)
+    return roster.peers.accept(as_matrix(records), templates, rate / people, everyone=True)
+
+
+def _rank_all(roster: Roster, vectors: Array, top: int) -> Ranking:
+    """`predict`'s choice first, then by score or by distance."""
+    distances = person_distances(roster.gallery, roster.records.owners, vectors)
+    own = _classifier_scores(roster, vectors)
+    keys = distances.copy() if own is None else -own
+    keys[same(predict(roster, vectors)[:, None], roster.records.people)] = -np.inf
+    best = keys.argsort(axis=1, kind="stable")[:, :top]
+    return Ranking(best, np.take_along_axis(distances, best, axis=1))
+
+
+def _classifier_scores(roster: Roster, vectors: Array) -> Array | None:
+    classifier, people = roster.classifier, len(roster.records.people)
+    is_by_pair = getattr(classifier, "decision_function_shape", None) == "ovo"
+    if not hasattr(classifier, "decision_function") or (is_by_pair and people > 2):
+        return None
+    own = np.asarray(classifier.decision_function(input_for(classifier, vectors)), np.float64)
+    own = np.column_stack([-own, own]) / 2 if own.ndim == 1 else own
+    return own if own.shape == (len(vectors), people) else None
