@@ -16,12 +16,13 @@ import numpy as np
 from facecore.core.estimator import clone
 from facecore.core.labels import same
 from facecore.core.steps import fitted_copy, input_for, is_fixed, transformed
-from facecore.core.validation import Array
+from facecore.core.validation import Array, as_matrix, native
 from facecore.estimators.pca import PCA
 from facecore.evaluation.splits import Split
 from facecore.features.frozen import Frozen
 from facecore.recognition.folds import ignores_rotation, in_own_span, map_folds
 from facecore.recognition.recognizer import Recognizer
+from facecore.recognition.records import order_of
 
 
 @dataclass
@@ -52,9 +53,20 @@ def cross_validate(
     for trial, model in zip(trials, models, strict=True):
         with _charged_to([trial]):
             trial.steps = model.recipe() if isinstance(model, Recognizer) else [model]
-    for branch, data in _prepared(trials, 0, X):
-        _run_folds(branch, data, labels, splits, advance)
+    for branch, records, data in _prepared(trials, 0, X):
+        ordered = (
+            _as_a_recognizer_learns(splits, records)
+            if isinstance(models[0], Recognizer)
+            else splits
+        )
+        _run_folds(branch, data, labels, ordered, advance)
     return trials
+
+
+def _as_a_recognizer_learns(splits: Sequence[Split], records: Array) -> list[Split]:
+    """With the training rows in its order, on which a sigmoid SVC's result can depend."""
+    places = order_of(native(as_matrix(records))).argsort()
+    return [(train[places[train].argsort()], test) for train, test in splits]
 
 
 @dataclass(frozen=True)
@@ -104,8 +116,10 @@ def _charged_to(trials: list[Trial]) -> Iterator[None]:
         trial.seconds.append(share)
 
 
-def _prepared(trials: list[Trial], depth: int, X: Array) -> Iterator[tuple[list[_Node], Array]]:
-    """The nodes that first learn something, with the data that all folds share."""
+def _prepared(
+    trials: list[Trial], depth: int, X: Array
+) -> Iterator[tuple[list[_Node], Array, Array]]:
+    """The nodes that first learn something, their input, and the form of it that folds share."""
     nodes = _branches(trials, depth)
     for node in nodes:
         if is_fixed(node.step):
@@ -124,9 +138,9 @@ def _prepared(trials: list[Trial], depth: int, X: Array) -> Iterator[tuple[list[
         with _charged_to([trial for node in rotated for trial in node.trials]):
             coordinates = in_own_span(X)
         if coordinates is not None:
-            yield rotated, coordinates
+            yield rotated, X, coordinates
     if others:
-        yield others, X
+        yield others, X, X
 
 
 def _run_folds(

@@ -131,8 +131,7 @@ class Records:
         Whatever is learned or sampled goes by it, so neither the order of enrolment nor the
         spelling of the labels can matter. Unlike a hash, it survives rounding in a vector.
         """
-        direction = _directions(self.rows.shape[1], 1)
-        return matmul(self.rows, direction.T)[:, 0].argsort(kind="stable")
+        return order_of(self.rows)
 
     @cached_property
     def places(self) -> Array:
@@ -156,6 +155,11 @@ class Records:
         # The first in `order` are all at one end of a direction, so they are taken in strides.
         strides = np.arange(len(indices)) * (np.sqrt(5) - 1) / 2 % 1
         return indices[np.lexsort((strides, turns))[:most]]
+
+
+def order_of(rows: Array) -> Array:
+    """Sorts rows along one direction, so any subset of them keeps its order."""
+    return matmul(rows, _directions(rows.shape[1], 1).T)[:, 0].argsort(kind="stable")
 
 
 def _sketched(rows: Array) -> Array:
