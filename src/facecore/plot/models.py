@@ -46,8 +46,10 @@ def as_pictures(rows: Array, step: Any) -> Array:
 def input_of(model: Any, kind: type[_Step], images: Any) -> Array:
     """One image or many, in any form, as the model's first step of this kind sees them."""
     before = find_step(model, kind)[1]
-    crop, detect = getattr(model, "crop_", None), getattr(model, "detect_", False)
-    result = probe_images(images, model.input_shape_, crop, detect)
+    if isinstance(model, Recognizer):
+        result = model.prepare(images)
+    else:
+        result = probe_images(images, model.input_shape_, None, False)
     for step in before:
         result = step.transform(result)
     return result
