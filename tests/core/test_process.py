@@ -33,7 +33,7 @@ def test_naming_one_face_needs_no_scipy(make, tmp_path):
     assert run(script) == f"{faces.labels[9]} False"
 
 
-@pytest.mark.parametrize("level", ["", "portable"])
+@pytest.mark.parametrize("level", ["", pytest.param("portable", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     "call",
     [
@@ -150,6 +150,7 @@ LONG_CALLS = {
 }
 
 
+@pytest.mark.slow
 @linux_only
 @pytest.mark.parametrize("name", LONG_CALLS)
 def test_ctrl_c_ends_a_long_call_and_leaves_the_old_model(name):
@@ -196,6 +197,7 @@ def test_under_a_memory_cap_calls_are_refused_cleanly(call, outcome):
     assert run(script) == outcome
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "call", "count"),
     [

@@ -1,5 +1,6 @@
 """Folders and zips: which files count, and whom they show."""
 
+import os
 import zipfile
 
 import pytest
@@ -211,6 +212,7 @@ def test_accents_spaces_and_chinese(folder, load):
     assert load().people == ["Zo\xeb B", "张伟"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="only privileged users may make links")
 def test_links_are_followed_but_not_in_circles(folder, tmp_path):
     write_images(tmp_path, "set/a/1.png", "elsewhere/1.png")
     (folder / "b").symlink_to(tmp_path / "elsewhere")

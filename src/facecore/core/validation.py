@@ -16,7 +16,6 @@ Array: TypeAlias = NDArray[Any]
 
 # Sums of squares of anything smaller stay finite in float64.
 LARGEST_VALUE = 1e140
-_KERNEL_TYPES = (np.dtype(np.uint8), np.dtype(np.float32), np.dtype(np.float64))
 
 
 def as_numbers(X: ArrayLike, *, read: bool = True) -> Array:
@@ -117,7 +116,8 @@ def result_type(dtype: np.dtype[Any]) -> type[np.floating[Any]]:
 
 def is_native(array: Array) -> bool:
     dtype, flags = array.dtype, array.flags
-    is_plain = dtype in _KERNEL_TYPES and dtype.byteorder in "=|"
+    # By letter, since on Windows and Arm Macs a long double equals float64 without being one.
+    is_plain = dtype.char in "Bfd" and dtype.byteorder in "=|"
     return is_plain and flags.c_contiguous and flags.aligned
 
 
