@@ -19,13 +19,37 @@ class ImageStep(Transformer):
     _needs_intensities = False
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Check the parameters and note the image size, which lets `transform` take flat rows."""
+        """Check the parameters and note the image size, which lets `transform` take flat rows.
+
+        Parameters
+        ----------
+        X : array of shape (n, height, width), or images in any form
+            Colour images are turned to grey.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        self
+            The step.
+        """
         images = self._checked(as_numbers(X))
         self._apply(images[:1])
         return self._adopt(images.shape[1:])
 
     def transform(self, X: ArrayLike) -> Array:
-        """The result for each of the (n, height, width) images."""
+        """Apply the step to each image.
+
+        Parameters
+        ----------
+        X : array of shape (n, height, width), or images in any form
+            Colour images are turned to grey.
+
+        Returns
+        -------
+        ndarray
+            An image or a row of features for each image, as the class describes.
+        """
         images = as_numbers(X)
         if _is_colour(images.shape) and images.shape[1:] != getattr(self, "input_shape_", None):
             images = as_numbers(images[None])
@@ -35,7 +59,20 @@ class ImageStep(Transformer):
         return self._apply(self._checked(images))
 
     def fit_transform(self, X: ArrayLike, y: Any = None) -> Array:
-        """`fit`, then `transform` of the same images."""
+        """`fit`, then `transform` the same images.
+
+        Parameters
+        ----------
+        X : array of shape (n, height, width), or images in any form
+            Colour images are turned to grey.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        ndarray
+            An image or a row of features for each image, as the class describes.
+        """
         images = self._checked(as_numbers(X))
         result = self._apply(images)
         self._adopt(images.shape[1:])

@@ -29,7 +29,7 @@ def fisher_axes(model: Any, images: Any, labels: Any = None, *, ax: Axes | None 
     """Draw each image as a point on Fisher's first two axes, in its class's colour.
 
     A model with one axis gives each class a row. With two classes, a line marks the boundary at
-    which `FLD.predict` changes its answer. The training classes have unit spread on each axis.
+    which `FLD.predict` changes its answer.
 
     Parameters
     ----------
