@@ -2,14 +2,39 @@
 
 import numpy as np
 
+import facecore as fc
 from benchmarks import workloads as data
 from benchmarks.case import Case
-from benchmarks.operations import neighbours, recognizers, subspace, svm
+from benchmarks.operations import baselines, experiments, neighbours, recognizers, subspace, svm
 
 
 def _svc_predict():
     X, y = data.whitened("yaleb", 150)
     return X, y, {"C": 10}, X[:2000]
+
+
+def _kernel_pca_rows():
+    """Resized as floats, so that they are not whole numbers."""
+    images = fc.resize_images(data.faces("yaleb")[0].astype(np.float32), (96, 84))
+    return images.reshape(len(images), -1), 150
+
+
+def _halves(name, count):
+    X, y = data.whitened(name, count)
+    return X[::2], y[::2], X[1::2]
+
+
+def _baselines():
+    """No ratio is set against plain NumPy but that it must not be quicker."""
+    rows = [
+        ("2dpca-orl", baselines.TWO_D_PCA, lambda: (data.orl_first_five()[0], 8)),
+        ("2dpca-yaleb", baselines.TWO_D_PCA, lambda: (data.faces("yaleb")[0], 20)),
+        ("lpp-orl", baselines.LPP_FIT, lambda: (data.pixels("orl"), data.orl_first_five()[1])),
+        ("lpp-yaleb", baselines.LPP_FIT, lambda: data.resized("yaleb", (32, 32))),
+        ("crc-orl", baselines.CRC_FIT_PREDICT, lambda: _halves("orl", 100)),
+        ("crc-yaleb", baselines.CRC_FIT_PREDICT, lambda: _halves("yaleb", 300)),
+    ]
+    return [Case(name, operation, inputs, {"NumPy": 1}) for name, operation, inputs in rows]
 
 
 def _on_orl(method):
@@ -24,6 +49,10 @@ def cases(seed):
         ("pca-yaleb", pca, lambda: (data.pixels("yaleb"), 150), 10, 3),
         ("pca-float", pca, lambda: (np.sqrt(data.pixels("yaleb"), dtype="f"), 150), 4, 1.2),
         ("pca-tall", pca, lambda: (data.crops(100_000, 32), 100), 3, 3),
+        ("pca-full", pca, lambda: (data.matrix(3000, 4096, "uint8", False), 2999), 3, 1),
+        ("kernel-pca", baselines.KERNEL_PCA, _kernel_pca_rows, 3),
+        ("kernel-pca-orl", baselines.KERNEL_PCA, lambda: (data.pixels("orl"), 71), 3),
+        ("fld", subspace.FLD_FIT, lambda: data.resized("yaleb", (48, 42)), 5),
         ("project", subspace.PROJECT_WITH_NUMPY, lambda: (data.pixels("yaleb"), 150), 2, 1.2),
         ("nearest-batch", search, lambda: (*data.gallery(100_000, 128, 1000), "euclidean", 1), 3),
         ("nearest-one", search, lambda: (*data.gallery(1_000_000, 128, 1), "euclidean", 1), 2),
@@ -33,10 +62,13 @@ def cases(seed):
         ("svc-binary", fit, lambda: (*data.classes(2, 10_000, 50, 1.5), {"C": 10}), 2),
         ("svc-predict", svm.SVC_PREDICT, _svc_predict, 10),
         ("search", svm.PARAMETER_SEARCH, lambda: (*data.faces("orl"), gammas), 6),
+        ("leave-one-out", experiments.LEAVE_ONE_OUT, lambda: data.faces("orl"), 4),
+        ("table", experiments.TABLE, lambda: data.faces("orl"), 5),
         ("eigenfaces-fit", recognizers.TRAIN, _on_orl("eigenfaces"), 5),
         ("fisherfaces-fit", recognizers.TRAIN, _on_orl("fisherfaces"), 5),
         ("eigenfaces-one", recognizers.NAME_ONE, _on_orl("eigenfaces"), 3),
         ("lbph-one", recognizers.NAME_ONE, _on_orl("lbph"), 5),
+        ("lbph-import-one", recognizers.IMPORTED_ONE, data.orl_first_five, 5),
         ("model-load", recognizers.LOAD, _on_orl("eigenfaces"), 10),
     ]
     reading = Case(
@@ -47,5 +79,6 @@ def cases(seed):
             Case(name, operation, inputs, dict(zip(("libraries", "NumPy"), ratios, strict=False)))
             for name, operation, inputs, *ratios in rows
         ),
+        *_baselines(),
         reading,
     ]

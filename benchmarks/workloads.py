@@ -34,6 +34,12 @@ def pixels(name):
     return images.reshape(len(images), -1)
 
 
+def resized(name, size):
+    """Rows of bytes, and labels."""
+    images, labels = faces(name)
+    return fc.resize_images(images, size).reshape(len(images), -1), labels
+
+
 def crops(count, side, seed=0):
     images = faces("yaleb")[0]
     windows = np.lib.stride_tricks.sliding_window_view(images, (side, side), axis=(1, 2))

@@ -30,8 +30,11 @@ ARGUMENTS = {
     "model": lambda: fc.fisherfaces().fit(FACES),
     "grid": lambda: {"pca__n_components": [3]},
     "cv": lambda: 2,
+    "methods": lambda: ["eigenfaces"],
+    "train_per_person": lambda: 2,
+    "repeats": lambda: 2,
 }
-ALWAYS_GIVEN = ("y", "labels", "cv")
+ALWAYS_GIVEN = ("y", "labels", "cv", "train_per_person", "repeats")
 
 
 def spelled_out(array):
@@ -111,6 +114,8 @@ def essence(result):
         return essence(use(FACES.images))
     if isinstance(result, fc.Evaluation | fc.Search):
         return essence(result.predictions if hasattr(result, "predictions") else result.best_score)
+    if isinstance(result, fc.Comparison):
+        return essence(str(result.cells[0].scores))
     if hasattr(result, "savefig"):
         return np.array(len(result.axes))
     if isinstance(result, list | tuple):

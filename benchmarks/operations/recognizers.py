@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 import facecore as fc
-from benchmarks.case import Operation, mostly_equal
+from benchmarks.case import Operation, close, mostly_equal
 
 _FOLDER = TemporaryDirectory()
 _OURS, _THEIRS, _PROBE = (str(Path(_FOLDER.name, name)) for name in ("m.npz", "m.yml", "p.pgm"))
@@ -103,6 +103,26 @@ COMMAND = _operation(
     lambda model, *_: subprocess.run(model.command, check=True, capture_output=True),
     needs_file=True,
 )
+
+
+def _trained_lbph(images, labels):
+    theirs = _OpenCV("lbph")
+    theirs.train(images, labels)
+    return theirs
+
+
+def _imported_one(images, labels, probes):
+    _trained_lbph(images, labels).save()
+    model = fc.from_opencv(_THEIRS)
+    return lambda: model.identify(probes[0]), lambda matches: matches[0].distance
+
+
+def _opencv_one(images, labels, probes):
+    model = _trained_lbph(images, labels).model
+    return lambda: model.predict(probes[0]), lambda answer: answer[1]
+
+
+IMPORTED_ONE = Operation({"facecore": _imported_one, "OpenCV": _opencv_one}, close(1e-6))
 
 
 def _read_with(read):

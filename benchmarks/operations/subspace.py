@@ -1,4 +1,4 @@
-"""PCA and FLD. Peers get bytes as float32 for free."""
+"""The subspace methods. Peers get bytes as float32 for free."""
 
 import numpy as np
 

@@ -29,10 +29,11 @@ from facecore.estimators.scaler import Scaler
 from facecore.estimators.svc import SVC
 from facecore.estimators.two_d_pca import TwoDPCA
 from facecore.estimators.wccn import WCCN
+from facecore.evaluation.comparison import Comparison, compare_methods
 from facecore.evaluation.evaluate import evaluate
 from facecore.evaluation.metrics import Evaluation
 from facecore.evaluation.search import Search, search
-from facecore.evaluation.splits import kfold
+from facecore.evaluation.splits import kfold, random_splits
 from facecore.features.concatenate import Concatenate
 from facecore.features.frozen import Frozen
 from facecore.features.gabor import Gabor
@@ -59,6 +60,7 @@ __all__ = [
     "WCCN",
     "CalibrationWarning",
     "Candidate",
+    "Comparison",
     "Concatenate",
     "ConvergenceWarning",
     "Equalize",
@@ -79,6 +81,7 @@ __all__ = [
     "TanTriggs",
     "TwoDPCA",
     "align_face",
+    "compare_methods",
     "edit",
     "eigenfaces",
     "evaluate",
@@ -93,6 +96,7 @@ __all__ = [
     "load_faces",
     "make_faces",
     "pca_svm",
+    "random_splits",
     "read_images",
     "resize_images",
     "search",

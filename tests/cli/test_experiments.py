@@ -6,6 +6,7 @@ import pytest
 
 import facecore as fc
 from facecore.cli.grids import parse_axis
+from facecore.cli.markup import latex, markdown
 from facecore.cli.methods import METHODS
 
 
@@ -70,3 +71,62 @@ def test_search_draws_from_ranges(run):
 
 def test_values_are_literals_or_words():
     assert parse_axis("a=1,0.5,none,rbf,(2,3)") == ("a", [1, 0.5, None, "rbf", (2, 3)])
+
+
+def test_the_seed_draws_the_training_images(run):
+    words = "evaluate people -m eigenfaces --train-per-person 4 --answers --json --seed"
+    first, again, other = ([row["image"] for row in run(words, seed).json] for seed in (0, 0, 1))
+    assert first == again != other
+
+
+def test_the_table_in_every_style(run, faces):
+    words = "evaluate people -m eigenfaces -m lpp --train-per-person 1,3 --repeats 4 --seed 2"
+    words += " --set pca__n_components=3"
+    cv = fc.random_splits(faces.labels[:60], 3, 4, random_state=2)
+    expected = fc.evaluate(fc.eigenfaces(3), faces[:60], cv=cv)
+    row = run(words, "--csv").csv[1]
+    assert (row["method"], row["train_per_person"], row["dimension"]) == ("eigenfaces", "3", "3")
+    assert float(row["accuracy"]) == pytest.approx(expected.accuracy)
+    cell = f"{100 * expected.accuracy:.1f} ± {100 * expected.deviation:.1f}"
+    assert run(words).out.splitlines()[3].endswith(cell)
+    assert run(words, "--markdown").out.splitlines()[2].endswith(f"| {cell} |")
+    assert run(words, "--latex").out.splitlines()[4].endswith(cell.replace("±", r"$\pm$") + r" \\")
+
+
+def test_accuracy_by_dimension(run, pictures):
+    words = "evaluate people -m fisherfaces -m lbph --train-per-person 2 --dimensions 20,4,30"
+    rows = run(words, "--json", "--figures", "out").json
+    assert [row["dimension"] for row in rows] == [4, 9, None]
+    assert pictures("out") == {"dimensions-2"}
+
+
+def test_a_failure_in_one_column_leaves_the_others(run):
+    words = "evaluate people -m eigenfaces --set pca__drop_first=12 --train-per-person 1,3 --json"
+    result = run(words)
+    assert result.refused("eigenfaces: drop_first=12")
+    assert [row["train_per_person"] for row in result.json] == [3]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--repeats 3", "--train-per-person"),
+        ("--dimensions 3", "--train-per-person"),
+        ("--train-per-person 2,x", "2,3,5"),
+        ("--train-per-person 2,6", "nothing to test"),
+        ("--train-per-person 2,3 --answers", "several"),
+        ("-m lpp -m crc --set pca__whiten=1", "no parameter"),
+    ],
+)
+def test_bad_table_options_are_named(run, words, message):
+    result = run(f"evaluate people {words}")
+    assert result.status
+    assert message in result.err
+
+
+def test_names_stay_text_in_markup():
+    columns = [["name", r"[a]_b & 5% \x{y} | <i>"]]
+    assert markdown(columns, [False])[2] == r"| \[a\]\_b \& 5% \\x{y} \| \<i\> |"
+    assert latex(columns, [False])[4] == (
+        r"{[}a]\_b \& 5\% \textbackslash{}x\{y\} \textbar{} \textless{}i\textgreater{} \\"
+    )

@@ -28,6 +28,7 @@ ESTIMATORS = [
     fc.KernelPCA(4),
     fc.LPP(),
     fc.CRC(),
+    fc.CRC(n_components=9),
     fc.NearestTemplate("mahalanobis", n_neighbors=3, weights="distance"),
 ]
 each_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)

@@ -29,3 +29,11 @@ def test_rows_of_zeros_give_finite_scores():
 def test_a_bad_alpha_is_named(alpha):
     with pytest.raises(ValueError, match="alpha"):
         fc.CRC(alpha).fit(np.ones((3, 4)), [0, 1, 2])
+
+
+@pytest.mark.slow
+def test_the_published_figure_on_yale_b(data_folder):
+    """Zhang et al. give 97.9% for 300 eigenfaces of a random half, at 54 x 48."""
+    faces = fc.load_faces(data_folder / "yaleb", size=(54, 48))
+    (cell,) = fc.compare_methods(["crc"], faces, train_per_person=32).cells
+    assert cell.accuracy == pytest.approx(0.979, abs=0.005)

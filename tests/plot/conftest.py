@@ -27,3 +27,9 @@ def evaluation(faces):
 def search(faces):
     grid = {"svc__kernel": ["rbf", "sigmoid"], "svc__gamma": [0.1, 0.001, 0.01, -1]}
     return fc.search(fc.pca_svm(10, C=10), grid, faces, cv=3)
+
+
+@pytest.fixture(scope="session")
+def comparison(faces):
+    methods = {"$PCA": fc.eigenfaces(), "pixels": fc.NearestTemplate()}
+    return fc.compare_methods(methods, faces, train_per_person=2, repeats=2, dimensions=[2, 9, 99])

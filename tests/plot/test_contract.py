@@ -11,7 +11,7 @@ import facecore as fc
 
 
 @pytest.fixture(params=fc.plot.__all__)
-def call(request, model, train, probes, evaluation, search):
+def call(request, model, train, probes, evaluation, search, comparison):
     arguments = {
         **dict.fromkeys(("mean_face", "eigenfaces", "fisherfaces", "spectrum"), (model,)),
         **dict.fromkeys(("cmc", "roc", "det", "open_set", "confusion_matrix"), (evaluation,)),
@@ -19,6 +19,7 @@ def call(request, model, train, probes, evaluation, search):
         "reconstruction_error": (model, probes),
         "fisher_axes": (model, probes),
         "wrong_matches": (model, probes, train),
+        "accuracy_by_dimension": (comparison,),
         "search_scores": (search, "svc__gamma"),
     }
     return getattr(fc.plot, request.param), arguments[request.param]

@@ -87,3 +87,12 @@ def test_a_parameter_that_was_not_searched_is_refused(search):
 def test_the_searched_parameter_is_named_in_words(train, model, grid, words):
     search = fc.search(model, grid, train, cv=2)
     assert fc.plot.search_scores(search, *grid).axes[0].get_xlabel() == words
+
+
+def test_accuracy_by_dimension_ends_at_the_last_axis(comparison):
+    curve, level = fc.plot.accuracy_by_dimension(comparison).axes[0].lines
+    assert curve.get_xdata().tolist() == [2, 9, 23]
+    assert curve.get_ydata().tolist() == [cell.accuracy for cell in comparison.by_dimension]
+    assert level.get_ydata()[0] == comparison.cells[1].accuracy
+    with pytest.raises(ValueError, match=r"one of \[2\]"):
+        fc.plot.accuracy_by_dimension(comparison, 3)

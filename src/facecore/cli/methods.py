@@ -1,21 +1,14 @@
 """The methods by name, and the options that change their parameters."""
 
 from ast import literal_eval
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
 
 import facecore as fc
 from facecore.cli.options import Decorator, together
-
-METHODS: dict[str, Callable[[], fc.Recognizer]] = {
-    "default": fc.Recognizer,
-    "eigenfaces": fc.eigenfaces,
-    "fisherfaces": fc.fisherfaces,
-    "svm": fc.pca_svm,
-    "lbph": fc.lbph,
-}
+from facecore.recognition.recipes import METHODS as METHODS
 
 
 def parse_value(text: str) -> Any:
@@ -35,6 +28,22 @@ def split_assignment(text: str) -> tuple[str, str]:
 
 def build(method: str, settings: Iterable[tuple[str, str]]) -> fc.Recognizer:
     return METHODS[method]().set_params(**{name: parse_value(text) for name, text in settings})
+
+
+def build_each(
+    methods: Sequence[str], settings: Sequence[tuple[str, str]]
+) -> dict[str, fc.Recognizer]:
+    """A setting goes to the methods that have its parameter, and is an error if none has."""
+    known = {
+        name: METHODS[name]().get_params() for name in (METHODS if "all" in methods else methods)
+    }
+    anywhere = set().union(*known.values())
+    return {
+        method: build(
+            method, (each for each in settings if each[0] in own or each[0] not in anywhere)
+        )
+        for method, own in known.items()
+    }
 
 
 def set_strictness(

@@ -10,6 +10,7 @@ from typing import Any
 import facecore as fc
 from facecore.cli.loading import headcount, load_source
 from facecore.plot.text import printable
+from facecore.recognition import any_size
 
 
 def load_recognizer(path: Path) -> fc.Recognizer:
@@ -44,6 +45,8 @@ def check_destination(path: Path) -> None:
 
 def reading_options(model: Any) -> dict[str, Any]:
     """How to read files as the model's own were read. A bare estimator knows only the size."""
+    if isinstance(model, fc.Recognizer) and any_size.describer(model):
+        return {"size": None, "crop": None, "detect": False}
     if len(model.input_shape_) != 2:
         raise ValueError("This model was fitted on rows of numbers, so it cannot read images.")
     crop, detect = getattr(model, "crop_", None), getattr(model, "detect_", False)

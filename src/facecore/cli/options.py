@@ -36,12 +36,25 @@ def integers_option(name: str, form: str, separator: str, help: str) -> Decorato
     return click.option(name, type=parse, metavar=form, help=help)
 
 
+def parse_counts(text: str) -> tuple[int, ...]:
+    """An option's value such as 2,3,5."""
+    fields = [field.strip() for field in text.split(",")]
+    if not all(field.isdecimal() and int(field) for field in fields):
+        raise ValueError(f"{text!r} is not a positive whole number, or several such as 2,3,5.")
+    return tuple(dict.fromkeys(map(int, fields)))
+
+
+def is_given(name: str) -> bool:
+    """Whether a parameter of the running command is on the command line."""
+    source = click.get_current_context().get_parameter_source(name)
+    return source is click.core.ParameterSource.COMMANDLINE
+
+
 def refuse_beside(option: str, *others: str) -> None:
     """A usage error if the user gave any of the parameters `others`, which `option` overrides."""
     context = click.get_current_context()
     for parameter in context.command.params:
-        source = context.get_parameter_source(parameter.name or "")
-        if parameter.name in others and source is click.core.ParameterSource.COMMANDLINE:
+        if parameter.name in others and is_given(parameter.name):
             raise click.UsageError(f"{parameter.opts[-1]} has no effect with {option}.", context)
 
 
@@ -50,6 +63,11 @@ model_argument = click.argument("model_path", metavar="MODEL", type=FILE)
 style_options = together(
     click.option("--json", "style", flag_value="json", help="Print JSON."),
     click.option("--csv", "style", flag_value="csv", help="Print CSV."),
+)
+
+markup_options = together(
+    click.option("--markdown", "style", flag_value="markdown", help="Print a Markdown table."),
+    click.option("--latex", "style", flag_value="latex", help="Print a LaTeX table."),
 )
 
 figures_option = click.option(

@@ -11,9 +11,14 @@ from typing import Any, TypeAlias
 
 import click
 
+from facecore.cli.markup import WRITERS, Columns
 from facecore.plot.text import printable
 
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
+
+
+class Figures(str):
+    """Numbers that are already written out, and stand right as numbers do."""
 
 
 def say(text: str = "") -> None:
@@ -27,23 +32,34 @@ def print_rows(rows: Rows, style: str | None, formats: Mapping[str, str] | None 
     elif style == "csv":
         _print_csv(rows)
     else:
-        print_table(rows, formats)
+        print_table(rows, formats, style)
 
 
 def print_json(value: Any) -> None:
     click.echo(json.dumps(_finite(value), indent=2, allow_nan=False))
 
 
-def print_table(rows: Rows, formats: Mapping[str, str] | None = None) -> None:
+def print_table(
+    rows: Rows, formats: Mapping[str, str] | None = None, markup: str | None = None
+) -> None:
     """Numbers stand right and text left. Columns with nothing in them are left out."""
-    columns = []
+    columns, to_right = [], []
     for name in _names(rows):
         values = [_finite(row.get(name)) for row in rows]
         if filled := [value for value in values if value is not None]:
-            cells = [name, *(_cell(value, (formats or {}).get(name)) for value in values)]
-            columns.append(_aligned(cells, all(isinstance(value, Real) for value in filled)))
-    for line in zip(*columns, strict=True):
-        click.echo("  ".join(line).rstrip())
+            columns.append([name, *(_cell(value, (formats or {}).get(name)) for value in values)])
+            to_right.append(all(isinstance(value, Real | Figures) for value in filled))
+    write = WRITERS[markup] if markup else _plain
+    for line in write(columns, to_right):
+        click.echo(line)
+
+
+def _plain(columns: Columns, to_right: Sequence[bool]) -> list[str]:
+    padded = (
+        _aligned(list(map(_encodable, cells)), side)
+        for cells, side in zip(columns, to_right, strict=True)
+    )
+    return ["  ".join(line).rstrip() for line in zip(*padded, strict=True)]
 
 
 def _print_csv(rows: Rows) -> None:
@@ -79,8 +95,12 @@ def _cell(value: Any, specification: str | None) -> str:
         return "-"
     if isinstance(value, float):
         return format(value, specification or ".5g")
+    return value if isinstance(value, Figures) else _encodable(printable(value))
+
+
+def _encodable(text: str) -> str:
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"  # escapes take up room too
-    return printable(value).encode(encoding, "backslashreplace").decode(encoding)
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _aligned(cells: list[str], to_right: bool) -> list[str]:

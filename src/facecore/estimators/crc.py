@@ -12,7 +12,7 @@ of which the smaller inverse is kept. Class i, with its own part c[i] of the cod
 The second line needs no rebuilt probe, which would be d values for each class.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -23,11 +23,23 @@ from facecore._kernels.products.matmul import matmul
 from facecore.core.estimator import Classifier, training_rows
 from facecore.core.labels import as_labels, encode
 from facecore.core.limits import check_matrix_fits
-from facecore.core.validation import Array, check_choice, check_finite, check_number, native_blocks
-from facecore.linalg.span import inverse_of
+from facecore.core.threads import parallel_map
+from facecore.core.validation import (
+    Array,
+    check_choice,
+    check_finite,
+    check_integer,
+    check_number,
+    check_result,
+    native,
+    result_type,
+)
+from facecore.estimators.pca import PCA
+from facecore.linalg.cholesky import Cholesky
 
 _ALPHA_A_TEMPLATE = 0.001 / 700  # the paper's rule
-_BLOCK_VALUES = 1 << 21  # of codes, held at a time
+_BLOCK_VALUES = 1 << 17  # of codes, which then stay in the cache
+_FEWEST_IN_BLOCK = 96  # probes, for the products to run at full speed
 _SHORTEST_CODE = 1e-30  # a squared length that keeps an unused class's ratio large but finite
 
 
@@ -42,6 +54,9 @@ class CRC(Classifier):
     ----------
     alpha : float or "auto", default "auto"
         The penalty on the combination's squared weights. "auto" is 0.001 n / 700, as in [1]_.
+    n_components : int, optional
+        Work on this many eigenfaces, as [1]_ does. The samples are projected without subtracting
+        their mean, which suits this method better than a `PCA` step before it.
 
     Attributes
     ----------
@@ -49,9 +64,11 @@ class CRC(Classifier):
         The labels, sorted.
     class_count_ : ndarray of shape (c,)
         How many templates each has.
-    templates_ : ndarray of shape (n, d)
+    components_ : ndarray of shape (k, d)
+        The eigenfaces; none without `n_components`.
+    templates_ : ndarray of shape (n, d) or (n, k)
         The unit templates, class by class.
-    inverse_ : ndarray of shape (min(n, d), min(n, d))
+    inverse_ : square ndarray
         The inverse of their smaller product with themselves, plus `alpha_` on its diagonal.
     alpha_ : float
         The penalty that was used.
@@ -76,20 +93,23 @@ class CRC(Classifier):
     _saved: ClassVar[Mapping[str, str]] = {
         "classes_": "label c",
         "class_count_": "int c",
-        "templates_": "float n d",
+        "components_": "float k d",
+        "templates_": "float n w",
         "inverse_": "float m m",
         "alpha_": "",
     }
 
     classes_: Array
     class_count_: Array
+    components_: Array
     templates_: Array
     inverse_: Array
     alpha_: float
     _groups: list["_Group"]
 
-    def __init__(self, alpha: float | str = "auto") -> None:
+    def __init__(self, alpha: float | str = "auto", *, n_components: int | None = None) -> None:
         self.alpha = alpha
+        self.n_components = n_components
 
     def fit(self, X: ArrayLike, y: Any) -> Self:
         """Keep the templates, and prepare their regression.
@@ -113,20 +133,22 @@ class CRC(Classifier):
             alpha = _ALPHA_A_TEMPLATE * len(rows)
         else:
             alpha = check_number("alpha", self.alpha, 0)
-        check_matrix_fits(len(rows), rows.shape[1], "CRC", "Reduce X with PCA first.")
+        components = np.empty((0, rows.shape[1]))
+        if self.n_components is not None:
+            components = PCA(check_integer("n_components", self.n_components)).fit(rows).components_
+            rows = _on(components, rows)
+        check_matrix_fits(len(rows), rows.shape[1], "CRC", "Give n_components.")
         templates = _unit(rows[codes.argsort(kind="stable")])
         size = min(rows.shape)
         product = np.zeros((size, size))
         add_float_product(product, templates if size == len(rows) else templates.T, np.float64)
         product.flat[:: size + 1] += alpha
-        try:
-            inverse = inverse_of(product)
-        except np.linalg.LinAlgError as error:
-            raise ValueError(f"alpha={alpha:g} is lost in rounding here. Raise it.") from error
+        inverse = Cholesky.of(product, f"Raise alpha from {alpha:g}.").inverse()
         return self._adopt(
             shape,
             classes_=classes,
             class_count_=np.bincount(codes),
+            components_=components,
             templates_=templates,
             inverse_=inverse,
             alpha_=alpha,
@@ -145,7 +167,7 @@ class CRC(Classifier):
         ndarray of shape (n,)
             The labels of the classes with the least residuals.
         """
-        winners = np.concatenate([block.argmin(axis=1) for block in self._residuals(X)])
+        winners = self._by_blocks(X, lambda residuals: residuals.argmin(axis=1))
         return self.classes_[winners]
 
     def decision_function(self, X: ArrayLike) -> Array:
@@ -162,7 +184,7 @@ class CRC(Classifier):
             Minus each class's residual, relative to the length of its weights. For two classes,
             the second's score less the first's.
         """
-        scores = -np.concatenate(list(self._residuals(X)))
+        scores = self._by_blocks(X, np.negative)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def __sklearn_tags__(self) -> Any:
@@ -170,26 +192,33 @@ class CRC(Classifier):
         tags.classifier_tags.poor_score = True  # in two dimensions, every class spans them all
         return tags
 
-    def _residuals(self, X: ArrayLike) -> Iterator[Array]:
-        """r, for a block of probes at a time."""
-        matrix, templates = self._matrix(X), self.templates_
-        size = max(64, _BLOCK_VALUES // max(templates.shape)) * matrix[0].nbytes
-        for rows in native_blocks(matrix, size):
-            probes = _unit(check_finite(rows))
-            products = matmul(templates, probes.T)  # a column a probe
-            if len(self.inverse_) == len(templates):
-                codes = matmul(self.inverse_, products)
-            else:
-                codes = matmul(templates, matmul(self.inverse_, probes.T))
-            residuals = np.empty((len(self.classes_), len(probes)))
-            for group in self._groups:
-                residuals[group.classes] = group.residuals(codes, products)
-            yield residuals.T
+    def _by_blocks(self, X: ArrayLike, digest: Callable[[Array], Array]) -> Array:
+        matrix = self._matrix(X)
+        step = max(_FEWEST_IN_BLOCK, _BLOCK_VALUES // max(self.templates_.shape))
+        blocks = np.array_split(matrix, -(-len(matrix) // step))
+        if len(blocks) == 1:  # its products then share the threads
+            return digest(self._residuals(matrix))
+        return np.concatenate(parallel_map(lambda rows: digest(self._residuals(rows)), blocks))
+
+    def _residuals(self, rows: Array) -> Array:
+        """r, with a row a probe."""
+        probes = _unit(_on(self.components_, check_finite(native(rows))))
+        templates = self.templates_
+        products = matmul(templates, probes.T)  # a column a probe
+        if len(self.inverse_) == len(templates):
+            codes = matmul(self.inverse_, products)
+        else:
+            codes = matmul(templates, matmul(self.inverse_, probes.T))
+        residuals = np.empty((len(probes), len(self.classes_)))
+        for group in self._groups:
+            residuals[:, group.classes] = group.residuals(codes, products).T
+        return residuals
 
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
         templates, counts = fitted["templates_"], fitted["class_count_"]
         if not (
             0 < counts.min() <= counts.max() <= len(templates) == counts.sum()
+            and templates.shape[1] == (len(fitted["components_"]) or fitted["n_features_in_"])
             and len(fitted["inverse_"]) == min(templates.shape)
         ):
             raise ValueError("The arrays of this CRC do not agree.")
@@ -213,6 +242,13 @@ class _Group:
         terms -= 2 * products[self.members]
         squares = np.maximum(1 + np.einsum("csp,csp->cp", own, terms), 0)
         return np.sqrt(squares / np.maximum(np.einsum("csp,csp->cp", own, own), _SHORTEST_CODE))
+
+
+def _on(axes: Array, rows: Array) -> Array:
+    """The rows' coordinates about the origin; or the rows, if there are no axes."""
+    if not len(axes):
+        return rows
+    return check_result(matmul(rows, axes.T, result_type(rows.dtype)), rows)
 
 
 def _unit(rows: Array) -> Array:

@@ -90,6 +90,7 @@ class FLD(Projection, Classifier):
     4.0
     """
 
+    _has_nested_axes = True
     _saved: ClassVar[Mapping[str, str]] = {
         "classes_": "label c",
         "priors_": "float c",
@@ -151,10 +152,9 @@ class FLD(Projection, Classifier):
         if self.priors is not None:  # the centre is then the classes' mean by those weights
             means, mean = means - priors @ means, (priors / scatter.sizes)[codes] @ rows
         between = means * np.sqrt(len(rows) * priors)[:, None]
-        found = scatter.discriminants(between, shrinkage, self.n_components)
-        axes = found.vectors
-        if self.textbook or (shrinkage == 0 and 2 * scatter.rank > scatter.freedom):
-            axes = _of_one_length(axes)
+        is_level = self.textbook or (shrinkage == 0 and 2 * scatter.rank > scatter.freedom)
+        found = scatter.discriminants(between, shrinkage, None if is_level else self.n_components)
+        axes = (_of_one_length(found.vectors) if is_level else found.vectors)[: self.n_components]
         components = scatter.lift(axes)
         signs = fix_signs(components)
         return self._adopt(
@@ -164,7 +164,7 @@ class FLD(Projection, Classifier):
             centroids_=matmul(means, axes.T) * signs,
             mean_=mean,
             components_=components,
-            explained_variance_ratio_=found.values / found.trace,
+            explained_variance_ratio_=found.values[: len(axes)] / found.trace,
             shrinkage_=shrinkage,
         )
 

@@ -98,6 +98,7 @@ class KernelPCA(Transformer):
     (10, 5)
     """
 
+    _has_nested_axes = True
     _saved: ClassVar[Mapping[str, str]] = {
         "eigenvalues_": "float k",
         "eigenvectors_": "float n k",

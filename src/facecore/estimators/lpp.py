@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facecore._kernels.passes.signs import fix_signs
+from facecore._kernels.products.gram_floats import add_float_product
 from facecore._kernels.products.matmul import matmul
 from facecore.core.estimator import training_rows
 from facecore.core.labels import as_labels, encode
@@ -23,7 +24,6 @@ from facecore.core.limits import check_matrix_fits
 from facecore.core.validation import Array, check_choice, check_integer, check_number, result_type
 from facecore.linalg import graphs
 from facecore.linalg.discriminants import generalised_axes, shrinkage_for, shrunk
-from facecore.linalg.moments import Moments
 from facecore.linalg.projection import Projection, projector
 from facecore.linalg.span import Span, factorise
 from facecore.linalg.spectrum import check_variance
@@ -84,6 +84,7 @@ class LPP(Projection):
     (40, 2)
     """
 
+    _has_nested_axes = True
     _saved: ClassVar[Mapping[str, str]] = {
         "mean_": "float d",
         "components_": "float k d",
@@ -134,17 +135,17 @@ class LPP(Projection):
         span = Span.of(rows) if rows.shape[1] > len(rows) else None
         points = span.coordinates() if span else rows.astype(np.float64)
         points -= points.mean(axis=0)
-        check_variance(float(np.vdot(points, points)))
         degrees, pulls = self._laplacian(points, codes, classes)
-
         shares = degrees / degrees.sum()
-        spread = (points - shares @ points) * np.sqrt(degrees)[:, None]
-        size = points.shape[1]
-        rank = size if span else len(factorise(Moments.of(points).scatter, len(rows) - 1)[1])
+        weighted = (points - matmul(shares[None], points)) * np.sqrt(degrees)[:, None]
+        spread = np.zeros((points.shape[1],) * 2)
+        add_float_product(spread, weighted.T, np.float64)
+        total = check_variance(float(np.trace(spread)))
+        root = factorise(spread, len(rows) - 1)[0]
+        rank = len(root)
         shrinkage = shrinkage_for(self.shrinkage, rank, len(rows) - classes)
-        total = check_variance(float(np.vdot(spread, spread)))
         local = shrunk(matmul(points.T, pulls), shrinkage, rank, total)
-        found = generalised_axes(local, spread, self.n_components or classes - 1 or None)
+        found = generalised_axes(local, root, self.n_components or classes - 1 or None, rank)
 
         axes = found.vectors * np.sqrt(degrees.sum())
         components = span.lift(axes) if span else axes.astype(result_type(rows.dtype))
@@ -179,7 +180,8 @@ class LPP(Projection):
             weights = edges.matrix(np.exp(-edges.squared_lengths / heat))
             own = points[edges.members]
             degrees[edges.members] = sums = weights.sum(axis=1)
-            pulls[edges.members] = sums[:, None] * own - weights @ own
+            pulled = matmul(weights, own) if isinstance(weights, np.ndarray) else weights @ own
+            pulls[edges.members] = sums[:, None] * own - pulled
         if not degrees.max() > _LIGHTEST:
             raise ValueError(f'heat={heat:g} leaves every edge without weight. Use heat="auto".')
         # A class of one has no edge, and would not count at all. A loop leaves L as it is.

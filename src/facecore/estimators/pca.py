@@ -114,6 +114,7 @@ class PCA(Projection):
     >>> eigenfaces = pca.components_.reshape(5, 32, 24)
     """
 
+    _has_nested_axes = True
     _saved: ClassVar[Mapping[str, str]] = {
         "mean_": "float d",
         "components_": "float k d",

@@ -77,6 +77,7 @@ class TwoDPCA(Transformer):
     (40, 160)
     """
 
+    _has_nested_axes = True
     _saved: ClassVar[Mapping[str, str]] = {
         "mean_": "float d",
         "components_": "float k w",

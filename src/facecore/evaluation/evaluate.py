@@ -12,26 +12,16 @@ from facecore.core.errors import CalibrationWarning, InPython, Reason, warn
 from facecore.core.estimator import clone
 from facecore.core.labels import as_labels, encode, same
 from facecore.core.progress import progress
-from facecore.core.steps import count_fixed, fit_steps
 from facecore.core.validation import Array
+from facecore.evaluation.answers import Answers, answers_by_fold, answers_of
 from facecore.evaluation.metrics import Curve, Evaluation, OpenSet
 from facecore.evaluation.samples import as_recognizer, labelled_samples
 from facecore.evaluation.search import Search
 from facecore.evaluation.splits import Split, make_splits
-from facecore.recognition.chain import Chain
 from facecore.recognition.intake import labels_of
 from facecore.recognition.recognizer import Recognizer
 
 _OPEN_SET_TRIALS = 4  # each makes strangers of a quarter of the people
-_CHUNK_DISTANCES = 1 << 22
-
-
-class _Answers(NamedTuple):
-    predictions: Array
-    distances: Array
-    ranks: Array
-    genuine: Array
-    impostor: Array
 
 
 class _OpenAnswers(NamedTuple):
@@ -44,12 +34,39 @@ class _OpenAnswers(NamedTuple):
 def evaluate(
     model: Any, X: Any, y: Any = None, *, cv: Any = None, random_state: Any = 0
 ) -> Evaluation:
-    """Accuracy with its interval, each probe's answer, and the CMC, ROC and open-set measures.
+    """Measure accuracy, each probe's answer, and the CMC, ROC and open-set curves.
 
     A fitted `Recognizer` given no `cv` is tested on `X` as it is, and the people in `y` that it
-    does not know are its strangers. Anything else is refitted on each fold of `cv` (as for
-    `search`; ten by default), and again without a quarter of the people at a time to have
-    strangers. A `Search` is repeated within each fold, which gives its winner's honest score.
+    does not know are its strangers. Anything else is refitted on each fold, and again without a
+    quarter of the people at a time to have strangers.
+
+    Parameters
+    ----------
+    model : Recognizer, classifier or Search
+        A `Search` is repeated within each fold, which gives its winner's honest score.
+    X : Faces, images or rows
+        The samples.
+    y : array of shape (n,), optional
+        Each one's label. `Faces` bring their own.
+    cv : int, "loo", splitter or list of (train, test), optional
+        As for `search`; ten folds by default. For repeated random splits, pass
+        `random_splits`.
+    random_state : int, Generator or None, default 0
+        Seeds the folds.
+
+    Returns
+    -------
+    Evaluation
+        The measures, and the answers that they come from.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=8, shots=4, size=(28, 23))
+    >>> splits = fc.random_splits(faces.labels, train_per_person=3, repeats=5)
+    >>> result = fc.evaluate(fc.fisherfaces(), faces, cv=splits)
+    >>> result.accuracy > 0.8, result.deviation < 0.2
+    (True, True)
     """
     if cv is None and isinstance(model, Recognizer) and model.__sklearn_is_fitted__():
         return _test_as_it_is(model, X, y)
@@ -57,20 +74,20 @@ def evaluate(
     samples, labels = labelled_samples(template, X, y)
     splits = make_splits(10 if cv is None else cv, samples, labels, random_state)
     choose = _chooser(model, samples, labels)
-    features, shared = samples, 0
-    if not isinstance(model, Search):
-        shared = count_fixed(template.recipe())
-        features = Chain(fit_steps(template.recipe()[:shared], samples[:1], None))(samples)
-
-    answers, tests = [], []
     with progress(len(splits) + _OPEN_SET_TRIALS, "Evaluating", "fit") as advance:
-        for train, test in splits:
-            fitted = Recognizer(choose(train).recipe()[shared:], false_accept_rate=None)
-            fitted.fit(features[train], labels[train])
-            answers.append(_answer(fitted, features[test], labels[test]))
-            tests.append(test)
-            advance(1)
+        if isinstance(model, Search):
+            answers = []
+            for train, test in splits:
+                fitted = choose(train).set_params(false_accept_rate=None)
+                fitted.fit(samples[train], labels[train])
+                answers.append(
+                    answers_of(fitted.rank, fitted.classes_, samples[test], labels[test])
+                )
+                advance(1)
+        else:
+            answers = answers_by_fold(template.recipe(), samples, labels, splits, advance)
         open_set = _with_strangers(choose, samples, labels, splits, advance)
+    tests = [test for _, test in splits]
     return _summary(answers, tests, labels, len(encode(labels)[0]), open_set)
 
 
@@ -92,31 +109,13 @@ def _test_as_it_is(model: Recognizer, X: Any, y: Any) -> Evaluation:
     if not is_known.any():
         raise ValueError(f"Nobody in y is enrolled; it begins {labels[:3].tolist()}.")
     vectors = model.transform(probes[is_known])
-    answers = _answer(model, probes[is_known], labels[is_known])
+    answers = answers_of(model.rank, model.classes_, probes[is_known], labels[is_known])
     nearest = model.gallery_.templates_[model.gallery_.kneighbors(vectors)[1][:, 0]]
     if np.median(np.abs(vectors - nearest).max(axis=1)) <= 1e-5 * np.abs(vectors).max():
         advice = "These are the training images. Test on others", InPython(", or pass cv"), "."
         warn(Reason("training_images", *advice), UserWarning)
     open_set = None if is_known.all() else _open_set([_identify(model, probes, labels, ~is_known)])
     return _summary([answers], [np.flatnonzero(is_known)], labels, len(model.classes_), open_set)
-
-
-def _answer(model: Recognizer, probes: Array, labels: Array) -> _Answers:
-    step, parts = max(1, _CHUNK_DISTANCES // len(model.classes_)), []
-    for at in range(0, len(probes), step):
-        people, distances = model.rank(probes[at : at + step])
-        is_own = same(labels[at : at + step, None], model.classes_)
-        is_own = np.take_along_axis(is_own, people, axis=1)
-        parts.append(
-            _Answers(
-                model.classes_[people[:, 0]],
-                distances[:, 0],
-                (is_own.argmax(axis=1) + 1) * is_own.any(axis=1),
-                distances[is_own],
-                distances[~is_own],
-            )
-        )
-    return _Answers(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _with_strangers(
@@ -172,7 +171,7 @@ def _open_set(trials: list[_OpenAnswers]) -> OpenSet | None:
 
 
 def _summary(
-    answers: list[_Answers],
+    answers: list[Answers],
     tests: list[Array],
     labels: Array,
     people: int,

@@ -12,6 +12,11 @@ from facecore.core.validation import Array
 _Z_95 = 1.959964
 
 
+def deviation(scores: Array) -> float:
+    """The sample standard deviation, which one score does not have."""
+    return float(np.std(scores, ddof=1)) if len(scores) > 1 else np.nan
+
+
 class Curve(NamedTuple):
     """At each threshold, the shares of impostors and of genuine probes that are accepted."""
 
@@ -49,7 +54,39 @@ class OpenSet(NamedTuple):
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The result of `evaluate`. The arrays have an entry for each probe that was tested."""
+    """The result of `evaluate`. The arrays have an entry for each probe that was tested.
+
+    Attributes
+    ----------
+    indices, folds : ndarray
+        Each probe's place in `X`, and the fold that tested it.
+    labels, predictions, correct : ndarray
+        Its person, the answer, and whether they agree.
+    distances : ndarray
+        To the predicted person's nearest template.
+    ranks : ndarray
+        The right person's place among the candidates, from 1; 0 if not enrolled.
+    people : int
+        How many there are.
+    accuracy, interval
+        The share of right answers, and its 95% interval.
+    fold_scores, deviation
+        Each fold's accuracy, and their standard deviation.
+    cmc : ndarray
+        The accuracy within the first r candidates.
+    roc, eer
+        Verification's curve and equal error rate; None with a single person.
+    open_set
+        How `identify` does with strangers; None where there could be none.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=8, shots=4, size=(28, 23))
+    >>> result = fc.evaluate(fc.eigenfaces(), faces, cv=2)
+    >>> len(result.predictions), len(result.fold_scores)
+    (32, 2)
+    """
 
     indices: Array = field(repr=False)  # of the probe in X
     folds: Array = field(repr=False)
@@ -63,10 +100,12 @@ class Evaluation:
 
     @property
     def correct(self) -> Array:
+        """Whether each answer is right."""
         return same(self.labels, self.predictions)
 
     @property
     def accuracy(self) -> float:
+        """The share of right answers."""
         return float(self.correct.mean())
 
     @property
@@ -80,7 +119,13 @@ class Evaluation:
 
     @property
     def fold_scores(self) -> Array:
+        """The accuracy in each fold."""
         return np.bincount(self.folds, self.correct) / np.bincount(self.folds)
+
+    @property
+    def deviation(self) -> float:
+        """The standard deviation of `fold_scores`; NaN for a single fold."""
+        return deviation(self.fold_scores)
 
     @property
     def cmc(self) -> Array:
@@ -93,7 +138,15 @@ class Evaluation:
         return None if self.roc is None else self.roc.equal_error_rate()
 
     def confusion(self) -> tuple[Array, Array]:
-        """The labels, and the counts of probes by true (row) and predicted (column) label."""
+        """Count the probes by true and predicted label.
+
+        Returns
+        -------
+        labels : ndarray of shape (c,)
+            Sorted.
+        counts : ndarray of shape (c, c)
+            With a row for each true label, and a column for each predicted one.
+        """
         dtype = common_type(self.labels, self.predictions)
         classes, codes = encode(np.concatenate([self.labels, self.predictions], dtype=dtype))
         counts = np.zeros((len(classes), len(classes)), np.intp)

@@ -27,10 +27,41 @@ class Setting:
 
 
 class Search:
-    """A parameter search, which `search` runs and `evaluate` can repeat inside each fold.
+    """A parameter search. `search` makes and runs one, and `evaluate` can repeat one in each fold.
 
-    After `fit`: `best_params`, `best_score`, `best_model` (refitted on all the data), and
-    `candidates`, a `Setting` each. The winner's own score is optimistic, since it was chosen by it.
+    Parameters
+    ----------
+    model : Recognizer or classifier
+        It is copied, and never fitted itself.
+    grid : dict, or list of dict
+        Lists or SciPy distributions by parameter name, such as `svc__gamma`.
+    cv : int, "loo", splitter or list of (train, test), default 10
+        A number of stratified, shuffled folds, leave-one-out, a scikit-learn splitter, or
+        index pairs such as `kfold` and `random_splits` give.
+    n_iter : int, optional
+        Try this many random candidates. By default all combinations of lists are tried, or
+        ten draws where there is a distribution.
+    random_state : int, Generator or None, default 0
+        Seeds the folds and the draws.
+
+    Attributes
+    ----------
+    best_params, best_score
+        The winner, and its mean accuracy over the folds.
+    best_model
+        The winner, fitted on all the samples.
+    candidates : list
+        Each one's `params`, `score`, `fold_scores`, `seconds` and `error`.
+    table : list of dict
+        The same as rows.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=8, shots=4, size=(28, 23))
+    >>> grid = {"pca__n_components": [1, 12]}
+    >>> fc.Search(fc.eigenfaces(), grid, cv=2).fit(faces).best_params
+    {'pca__n_components': 12}
     """
 
     candidates: list[Setting]
@@ -54,7 +85,20 @@ class Search:
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Score every candidate, then fit the best on all the data."""
+        """Score every candidate, and fit the best on all the samples.
+
+        Parameters
+        ----------
+        X : Faces, images or rows
+            The samples.
+        y : array of shape (n,), optional
+            Each one's label. `Faces` bring their own.
+
+        Returns
+        -------
+        self
+            The finished search.
+        """
         model = as_recognizer(self.model)
         samples, labels = labelled_samples(model, X, y)
         best = self.choose(samples, labels)
@@ -64,7 +108,20 @@ class Search:
         return self
 
     def choose(self, samples: Array, labels: Array) -> Any:
-        """Score every candidate on arrays, and return the first of the best, unfitted."""
+        """Score every candidate, without fitting the winner.
+
+        Parameters
+        ----------
+        samples : ndarray
+            Images or rows, as `Recognizer.prepare` gives them.
+        labels : ndarray of shape (n,)
+            Each one's label.
+
+        Returns
+        -------
+        Recognizer or classifier
+            The first of the best, unfitted.
+        """
         settings = expand(self.grid, self.n_iter, self.random_state)
         if unshared := {name for params in settings for name in params} & {
             "size",
@@ -136,13 +193,34 @@ def search(
 
     Parameters
     ----------
-    grid
-        Lists or SciPy distributions by parameter name, such as `svc__gamma`; or several such dicts.
-    cv
-        A number of stratified, shuffled folds, "loo", a scikit-learn splitter, or (train, test)
-        index pairs such as `kfold` gives.
-    n_iter
-        Try this many random candidates. By default all combinations of lists are tried, or ten
-        draws where there is a distribution.
+    model : Recognizer or classifier
+        It is copied, and never fitted itself.
+    grid : dict, or list of dict
+        Lists or SciPy distributions by parameter name, such as `svc__gamma`.
+    X : Faces, images or rows
+        The samples.
+    y : array of shape (n,), optional
+        Each one's label. `Faces` bring their own.
+    cv : int, "loo", splitter or list of (train, test), default 10
+        A number of stratified, shuffled folds, leave-one-out, a scikit-learn splitter, or
+        index pairs such as `kfold` and `random_splits` give.
+    n_iter : int, optional
+        Try this many random candidates. By default all combinations of lists are tried, or
+        ten draws where there is a distribution.
+    random_state : int, Generator or None, default 0
+        Seeds the folds and the draws.
+
+    Returns
+    -------
+    Search
+        Every candidate's score, and the best one fitted on all the samples.
+
+    Examples
+    --------
+    >>> import facecore as fc
+    >>> faces = fc.make_faces(people=8, shots=4, size=(28, 23))
+    >>> grid = {"pca__n_components": [1, 12]}
+    >>> fc.search(fc.eigenfaces(), grid, faces, cv=2).best_params
+    {'pca__n_components': 12}
     """
     return Search(model, grid, cv=cv, n_iter=n_iter, random_state=random_state).fit(X, y)

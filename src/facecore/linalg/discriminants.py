@@ -16,7 +16,6 @@ from typing import Any
 
 import numpy as np
 
-from facecore._kernels.eigen.cholesky import pivoted_cholesky
 from facecore._kernels.passes.means import group_means
 from facecore._kernels.products.gram_floats import add_float_product
 from facecore._kernels.products.matmul import matmul
@@ -24,8 +23,9 @@ from facecore._kernels.runtime.matrix import Centered
 from facecore.core.limits import check_matrix_fits
 from facecore.core.validation import Array, check_choice, check_number, result_type
 from facecore.linalg import eigenpairs
+from facecore.linalg.cholesky import Cholesky
 from facecore.linalg.moments import Moments
-from facecore.linalg.span import Span, factorise, solve_upper
+from facecore.linalg.span import Span, factorise
 from facecore.linalg.spectrum import Request, Spectrum, check_variance, rank_floor
 
 _NO_SCATTER = 1e-10  # of the total: less within the classes is the rounding of St - Sb
@@ -87,7 +87,7 @@ class ClassScatter:
         negated = np.negative(self.total.scatter, out=self.total.scatter)
         add_float_product(negated, weighted_means.T, np.float64)  # Sb - St = -Sw
         within = shrunk(np.negative(negated, out=negated), shrinkage, self.rank, total_trace)
-        found = generalised_axes(within, between, count)
+        found = generalised_axes(within, between, count, len(between) - 1)
         return Spectrum(found.values, found.vectors * np.sqrt(self.freedom), found.trace)
 
     def lift(self, axes: Array) -> Array:
@@ -118,23 +118,23 @@ def shrunk(within: Array, shrinkage: float, rank: int, total_trace: float) -> Ar
     return within
 
 
-def generalised_axes(within: Array, between: Array, n_components: int | None) -> Spectrum:
-    """Solve Sb v = λ Sw v, with vᵀ Sw v = 1. Overwrites `within`.
+def generalised_axes(
+    within: Array, between: Array, n_components: int | None, rank: int
+) -> Spectrum:
+    """Solve Sb v = λ Sw v, with vᵀ Sw v = 1. Overwrites `within`. Sb has at most this `rank`.
 
     With Sw = Rᵀ R and W = R⁻ᵀ Bᵀ, that is the ordinary problem W Wᵀ z = λ z, and v = R⁻¹ z.
     """
-    factor, pivots = pivoted_cholesky(within, 0, len(within))
-    whitened = np.ascontiguousarray(solve_upper(factor, pivots, between.T[pivots], transposed=True))
+    factor = Cholesky.of(within, "Raise shrinkage.")
+    whitened = factor.solve(between.T, transposed=True)
     if not whitened.any():
         raise ValueError("The classes all have the same mean, so no axis separates them.")
     by_gram_trick = len(between) < len(whitened)
     product = np.zeros((min(whitened.shape),) * 2)
     add_float_product(product, whitened.T if by_gram_trick else whitened, np.float64)
-    request = Request(n_components, "auto", np.float64, max_rank=len(between) - 1)
+    request = Request(n_components, "auto", np.float64, rank)
     found = eigenpairs.of_matrix(product, request)
     directions = found.vectors
     if by_gram_trick:
         directions = matmul(directions / np.sqrt(found.values)[:, None], whitened.T)
-    axes = np.zeros((len(directions), len(within)))
-    axes[:, pivots] = solve_upper(factor, pivots, directions.T).T
-    return Spectrum(found.values, axes, found.trace)
+    return Spectrum(found.values, factor.solve(directions.T).T, found.trace)

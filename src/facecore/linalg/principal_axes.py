@@ -80,9 +80,12 @@ def from_moments(moments: Moments, request: Request) -> PrincipalAxes:
 def gram_trick(rows: Array, mean: Array, of_gram: Spectrum, dtype: Any) -> Spectrum:
     """The eigenpairs of the scatter matrix from those of the Gram matrix: v = Aᵀ u / sqrt(λ)."""
     weights = of_gram.vectors / np.sqrt(of_gram.values)[:, None]
-    if of_gram.values[-1] < _WEAKEST_IN_FLOAT32 * of_gram.values[0]:
-        dtype = np.float64
-    return replace(of_gram, vectors=combine_rows(weights, rows, mean, dtype))
+    strong = np.count_nonzero(of_gram.values >= _WEAKEST_IN_FLOAT32 * of_gram.values[0])
+    if dtype == np.float64 or strong == len(weights):
+        return replace(of_gram, vectors=combine_rows(weights, rows, mean, dtype))
+    parts = (weights[:strong], dtype), (weights[strong:], np.float64)
+    vectors = [combine_rows(part, rows, mean, precision) for part, precision in parts]
+    return replace(of_gram, vectors=np.concatenate(vectors, dtype=dtype))
 
 
 def scatter_times(matrix: Array, spread: Spread, dtype: Any, block: Array) -> Array:

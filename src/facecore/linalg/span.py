@@ -9,12 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from facecore._kernels.eigen.cholesky import pivoted_cholesky
-from facecore._kernels.passes.triangle import mirror
 from facecore._kernels.products.gram import exact_pixels, gram_matrix
 from facecore._kernels.products.projection import combine_rows
 from facecore._kernels.runtime.blas_threads import limit_blas
 from facecore.core.limits import check_matrix_fits
-from facecore.core.threads import get_num_threads
 from facecore.core.validation import Array, result_type
 from facecore.linalg.moments import checked_mean
 from facecore.linalg.spectrum import check_variance, rank_floor
@@ -37,20 +35,6 @@ def solve_upper(factor: Array, pivots: Array, columns: Array, *, transposed: boo
             trans="T" if transposed else "N",
             check_finite=False,
         )
-
-
-def inverse_of(matrix: Array) -> Array:
-    """Of a positive definite matrix, from its upper triangle, which this overwrites."""
-    with limit_blas(get_num_threads()):
-        from scipy.linalg.lapack import dpotrf, dpotri
-
-        # In Fortran's order the upper triangle is the lower one.
-        factor, failed = dpotrf(matrix.T, lower=True, overwrite_a=True)
-        if failed:
-            raise np.linalg.LinAlgError("The matrix is not positive definite.")
-        inverse = dpotri(factor, lower=True, overwrite_c=True)[0].T
-    mirror(inverse)
-    return inverse
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What makes refitting on many folds cheap. Calibration and search both use it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from facecore.core.estimator import Estimator
@@ -8,8 +8,10 @@ from facecore.core.limits import fits_in_memory
 from facecore.core.threads import get_num_threads, parallel_map
 from facecore.core.validation import Array, as_matrix, check_finite, native
 from facecore.estimators.fld import FLD
+from facecore.estimators.lpp import LPP
 from facecore.estimators.nearest import NearestTemplate
 from facecore.estimators.pca import PCA
+from facecore.estimators.plda import PLDA
 from facecore.estimators.wccn import WCCN
 from facecore.linalg.span import Span
 
@@ -24,7 +26,7 @@ def ignores_rotation(steps: Sequence[Any]) -> bool:
     match steps:
         case [WCCN(), NearestTemplate(metric="cosine" | "euclidean")]:
             return True
-        case [PCA() | FLD(), *later]:
+        case [PCA() | FLD() | LPP() | PLDA(), *later]:
             # A rotation can flip an axis, which min-max scaling before gamma="scale" would show.
             return all(
                 isinstance(step, Estimator) and getattr(step, "method", None) != "minmax"
@@ -41,6 +43,11 @@ def in_own_span(X: Array) -> Array:
     if X[0].size <= 2 * len(X) or not fits_in_memory(len(X), len(X)):
         return X
     return Span.of(check_finite(native(as_matrix(X)))).coordinates()
+
+
+def repays_rotation(X: Array, training_sizes: Iterable[int]) -> bool:
+    """Whether the folds' own Gram matrices would cost more than one of all the rows."""
+    return sum(size * size for size in training_sizes) >= len(X) ** 2
 
 
 def map_folds(run: Callable[[int], _Result], count: int, data: Array) -> list[_Result]:

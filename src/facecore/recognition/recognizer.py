@@ -14,6 +14,7 @@ from facecore.data.arguments import Crop, Size
 from facecore.estimators.nearest import NearestTemplate
 from facecore.features.frozen import thawed
 from facecore.recognition import enrolment, ranking, storage
+from facecore.recognition.any_size import described
 from facecore.recognition.default import default_steps
 from facecore.recognition.format_1 import migrated
 from facecore.recognition.intake import labels_of, probe_images, training_images
@@ -149,6 +150,7 @@ class Recognizer(NamedOutput, Classifier):
         ndarray of shape (n, height, width) or (n, d)
             What the first step gets.
         """
+        images = described(self, images)
         if not self.__sklearn_is_fitted__():
             return training_images(images, self.size, self.crop, self.detect)
         self._check_columns(images)
@@ -172,7 +174,7 @@ class Recognizer(NamedOutput, Classifier):
         self
         """
         steps, needs_calibration = self.recipe(), self._rate() is not None
-        X = training_images(images, self.size, self.crop, self.detect, labels)
+        X = training_images(described(self, images), self.size, self.crop, self.detect, labels)
         roster = enrolment.begin(
             steps, X, as_labels(labels_of(images, labels), len(X)), needs_calibration
         )

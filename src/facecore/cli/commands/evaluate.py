@@ -9,15 +9,23 @@ from typing import Any
 import click
 
 import facecore as fc
+from facecore.cli.comparison import compare
 from facecore.cli.figures import FigureFolder
 from facecore.cli.loading import load_source, loader_options, summary
 from facecore.cli.messages import describe, report_error
-from facecore.cli.methods import METHODS, build, settings_option
+from facecore.cli.methods import METHODS, build_each, settings_option
 from facecore.cli.models import load_recognizer, load_source_for
-from facecore.cli.options import FILE, figures_option, refuse_beside, style_options
+from facecore.cli.options import (
+    FILE,
+    figures_option,
+    markup_options,
+    parse_counts,
+    refuse_beside,
+    style_options,
+)
 from facecore.cli.output import print_rows, say
 from facecore.cli.scores import SCORE_FORMATS, answer_rows, score_row
-from facecore.cli.splitting import make_cv, split_options, take_split_options
+from facecore.cli.splitting import draws, make_cv, split_options, take_split_options
 
 
 @click.command()
@@ -34,15 +42,23 @@ from facecore.cli.splitting import make_cv, split_options, take_split_options
 @click.option("--model", "model_path", type=FILE, metavar="MODEL", help="Test this saved model.")
 @settings_option
 @split_options
+@click.option(
+    "--dimensions",
+    type=parse_counts,
+    metavar="K,K,...",
+    help="With --train-per-person, measure each method with these numbers of axes.",
+)
 @loader_options
 @click.option("--answers", is_flag=True, help="Print each probe's answer in place of the scores.")
 @figures_option
 @style_options
+@markup_options
 def evaluate(
     source: str,
     methods: tuple[str, ...],
     model_path: Path | None,
     settings: tuple[tuple[str, str], ...],
+    dimensions: tuple[int, ...] | None,
     answers: bool,
     figures: Path | None,
     style: str | None,
@@ -54,13 +70,19 @@ def evaluate(
     share of known people that identify accepts and names correctly (open_set), and the share of
     strangers that it names. A saved model's strangers are the people whom it does not know.
 
+    With --repeats, --dimensions or several --train-per-person, it is the table of a paper: each
+    method's mean accuracy and its deviation for each N. --figures then draws accuracy by dimension.
+
     \b
     Examples:
       facecore evaluate people/ --method all --figures figures/
       facecore evaluate people/ -m eigenfaces --train-per-person 5
+      facecore evaluate people/ -m all --train-per-person 2,3,5 --repeats 20 --latex
       facecore evaluate new/ --model people.npz
     """
     splitting = take_split_options(options)
+    if dimensions and (answers or not splitting["train_per_person"]):
+        raise click.UsageError("--dimensions needs --train-per-person, and gives no --answers.")
     folder = FigureFolder(figures) if figures else None
     if model_path:
         refuse_beside("--model", "methods", "settings", "size", "crop", "detect", *splitting)
@@ -68,10 +90,14 @@ def evaluate(
         faces, labels = load_source_for(model, source, **options)
         tests = {model_path.name: partial(fc.evaluate, model, faces.images, labels)}
     else:
-        models = {
-            name: build(name, settings) for name in (METHODS if "all" in methods else methods)
-        }
+        models = build_each(methods, settings)
         faces = load_source(source, **options)
+        counts, repeats = splitting["train_per_person"], splitting["repeats"]
+        if counts and (dimensions or len(counts) > 1 or repeats) and not answers:
+            drawing = draws(repeats, splitting["seed"])
+            if style is None:
+                say(summary(faces))
+            return compare(models, faces, counts, dimensions, style, folder, **drawing)
         cv = make_cv(faces, **splitting)
         tests = {name: partial(fc.evaluate, each, faces, cv=cv) for name, each in models.items()}
 
