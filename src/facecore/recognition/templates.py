@@ -43,6 +43,7 @@ def gallery_of(
         rows = LocalGallery(stored, metric)
         check_vectors(stored.array, metric)
     params = like.get_params() if isinstance(like, NearestTemplate) else {"metric": metric}
+    params["n_neighbors"] = 1  # any vote is the classifier's
     shape = stored.array.shape[1:]
     return NearestTemplate(**params)._adopt(shape, templates_=rows, labels_=labels, metric_=metric)
 
