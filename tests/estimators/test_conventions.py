@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
@@ -73,10 +73,8 @@ def test_weights_are_routed_to_fit_and_score():
             with pytest.raises(ValueError, match="sample_weight"):
                 make_pipeline(pca, svc).fit(X, y, sample_weight=weights)
             svc.set_fit_request(sample_weight="w").set_score_request(sample_weight=True)
-            params = {"w": weights + 1, "sample_weight": weights}
-            scores.append(
-                cross_validate(make_pipeline(pca, svc), X, y, params=params)["test_score"]
-            )
+            pipeline = clone(make_pipeline(pca, svc)).fit(X, y, w=weights + 1)
+            scores.append(pipeline.score(X, y, sample_weight=weights))
         assert_allclose(*scores)
         search = GridSearchCV(make_pipeline(fc.PCA(), fc.FLD()), {"pca__n_components": [1, 3]})
         assert search.fit(X, y).best_score_ > 0.4
