@@ -103,7 +103,7 @@ def sets(make=fc.Recognizer, draws=DRAWS):
     print_rows(["Set", *(f"{people} x {shots}" for people, shots in sizes)], rows)
 
 
-def newcomers(draws=10):
+def newcomers(draws=10, recipes=RECIPES):
     """30 ORL people and some of another kind. The strangers and the known are of that kind."""
     orl = faces_of("ORL")
     blurred = replace(orl[300:], images=gaussian_filter(orl.images[300:], (0, 3, 3)))
@@ -113,7 +113,7 @@ def newcomers(draws=10):
     rows = []
     for name, faces, people, shots in kinds:
         splits = [draw(faces, people, shots, seed) for seed in range(draws)]
-        models = [make().fit(orl[:300].split(5)[0]) for make in RECIPES]
+        models = [make().fit(orl[:300].split(5)[0]) for make in recipes]
         cells = [
             _cell([rates(copy(model).enroll(train), *probes) for train, *probes in splits])
             for model in models

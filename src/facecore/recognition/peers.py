@@ -13,28 +13,35 @@ import numpy as np
 from facecore.core.validation import Array
 from facecore.estimators.nearest import NearestTemplate
 from facecore.recognition.calibration import Calibration
+from facecore.recognition.chain import Chain
 from facecore.recognition.copies import find_copies, usable
+from facecore.recognition.default import default_steps
 from facecore.recognition.records import Records
-from facecore.recognition.yardsticks import Yardstick, as_lengths
+from facecore.recognition.yardsticks import DEFAULT_FEATURES, PIXELS, Yardstick, as_lengths
 
 FEWEST_PEOPLE = 6  # on whom a threshold can be measured
 
 _COHORT = 64  # records, against which the others are judged
-_PEERS = 3  # other people that a kind of picture needs
+_PEERS = FEWEST_PEOPLE - 1  # other people that a kind of picture needs
 _ISOLATED = 2.5  # robust deviations above the usual distance to those
 _MEASURED = 96  # records that are enough for the yardstick's two scales
 
 
 class Peers:
     def __init__(self, records: Records, yardstick: Yardstick, metric: str) -> None:
-        self._records, self._yardstick, self._metric = records, yardstick, metric
+        # Light moves pixels more than identity does, so their yardstick refuses nearly everyone.
+        # Records that are whole images are judged by the default recipe's features instead.
+        self.by_features = yardstick is PIXELS and len(records.shape) == 2
+        self._records, self._copy_ratio = records, yardstick.copy_ratio
+        self._yardstick = DEFAULT_FEATURES if self.by_features else yardstick
+        self._metric = "cosine" if self.by_features else metric
         self._isolated: dict[int, bool] = {}
         self._own: dict[tuple[int, bool], tuple[NearestTemplate, Calibration]] = {}
 
     @cached_property
     def calibration(self) -> Calibration:
         """For a gallery of few people."""
-        copies = find_copies(self._records, self._yardstick.copy_ratio)
+        copies = find_copies(self._records, self._copy_ratio)
         return self._calibration_of(usable(self._records, copies))
 
     def accept(self, probes: Array, templates: Array, chance: float, everyone: bool) -> Array:
@@ -42,10 +49,11 @@ class Peers:
         passes = np.ones(len(probes), bool)
         doubtful = np.flatnonzero(passes if everyone else self._are_isolated(templates))
         people = self._records.owners[templates[doubtful]]
-        for person in np.unique(people).tolist():
+        for person in set(people.tolist()):
             own, calibration = self._records_of(person, everyone)
             theirs = doubtful[people == person]
-            passes[theirs] = own.kneighbors(probes[theirs])[0][:, 0] <= calibration.limit(chance)
+            distances = own.kneighbors(self._described(probes[theirs]))[0][:, 0]
+            passes[theirs] = distances <= calibration.limit(chance)
         return passes
 
     def _records_of(self, person: int, everyone: bool) -> tuple[NearestTemplate, Calibration]:
@@ -53,41 +61,49 @@ class Peers:
             owned = self._records.owners == person
             if not everyone:
                 owned[owned] = self._are_isolated(np.flatnonzero(owned))
-            rows = self._records.rows[owned]
             self._own[person, everyone] = (
-                NearestTemplate(self._metric).fit(rows, np.zeros(len(rows), int)),
+                self._gallery_of(np.flatnonzero(owned)),
                 self.calibration if everyone else self._calibration_of(owned),
             )
         return self._own[person, everyone]
 
     def _calibration_of(self, among: Array) -> Calibration:
-        chosen = self._records.sample(_MEASURED, among)
-        rows, owners = self._records.rows[chosen], self._records.owners[chosen]
-        return self._yardstick.calibration(rows, owners, self._metric)
+        return self._yardstick.calibration(self._gallery_of(self._records.sample(_MEASURED, among)))
+
+    def _gallery_of(self, indices: Array) -> NearestTemplate:
+        rows = self._described(self._records.rows[indices])
+        return NearestTemplate(self._metric).fit(rows, self._records.owners[indices])
+
+    def _described(self, rows: Array) -> Array:
+        if not self.by_features:
+            return rows
+        images = rows.reshape(-1, *self._records.shape)
+        images = images - np.minimum(images.min(axis=(1, 2), keepdims=True), 0)  # as intensities
+        return Chain(default_steps()[:3])(images)
 
     def _are_isolated(self, indices: Array) -> Array:
         new = np.array([*set(indices.tolist()) - self._isolated.keys()], np.intp)
         if len(new):
             cohort, farthest = self._cohort
-            found = self._distances_to_peers(cohort, new) > farthest
+            rows, owners = self._described(self._records.rows[new]), self._records.owners[new]
+            found = _distances_to_peers(cohort, rows, owners) > farthest
             self._isolated.update(zip(new.tolist(), found.tolist(), strict=True))
         return np.array([self._isolated[index] for index in indices.tolist()], bool)
 
     @cached_property
     def _cohort(self) -> tuple[NearestTemplate, float]:
         """A few records, sorted by person, and the distance from them that counts as isolated."""
-        records = self._records
-        chosen = records.sample(_COHORT)
-        chosen = chosen[records.owners[chosen].argsort(kind="stable")]
-        cohort = NearestTemplate(self._metric).fit(records.rows[chosen], records.owners[chosen])
-        distances = self._distances_to_peers(cohort, chosen)
-        # The lower half gives the spread, since the upper is where the isolated are.
-        low, middle = np.quantile(distances, [0.16, 0.5])
+        chosen = self._records.sample(_COHORT)
+        cohort = self._gallery_of(chosen[self._records.owners[chosen].argsort(kind="stable")])
+        distances = np.sort(_distances_to_peers(cohort, cohort.templates_, cohort.labels_))
+        # One deviation below the median gives the spread, since above is where the isolated are.
+        low, middle = distances[len(distances) // 6], distances[len(distances) // 2]
         return cohort, middle + _ISOLATED * (middle - low)
 
-    def _distances_to_peers(self, cohort: NearestTemplate, indices: Array) -> Array:
-        people, starts = np.unique(cohort.labels_, return_index=True)
-        distances = cohort.distances(self._records.rows[indices])
-        by_person = np.minimum.reduceat(distances, starts, axis=1)
-        by_person[self._records.owners[indices, None] == people] = np.inf
-        return as_lengths(np.sort(by_person)[:, min(_PEERS, len(people) - 1) - 1], self._metric)
+
+def _distances_to_peers(cohort: NearestTemplate, rows: Array, owners: Array) -> Array:
+    """How far each row has to reach to meet enough other people of the cohort."""
+    people, starts = np.unique(cohort.labels_, return_index=True)
+    by_person = np.minimum.reduceat(cohort.distances(rows), starts, axis=1)
+    by_person[owners[:, None] == people] = np.inf
+    return as_lengths(np.sort(by_person)[:, min(_PEERS, len(people) // 2) - 1], cohort.metric_)

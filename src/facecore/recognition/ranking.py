@@ -76,14 +76,12 @@ def passes_second_check(
     roster: Roster, records: Array, templates: Array, rate: float, people: float
 ) -> Array:
     """The check of peers.py, on probes as they leave the fixed steps."""
-    # With few people and nothing learned, the threshold is that check.
-    if roster.peers is None or not (
-        roster.is_learned or len(roster.records.people) >= FEWEST_PEOPLE
-    ):
-        return np.ones(len(records), bool)
-    if roster.calibration.is_measured:  # then an isolated person is a gallery of one
+    if roster.peers is not None and not roster.calibration.is_measured:
+        return roster.peers.accept(as_matrix(records), templates, rate / people, everyone=True)
+    if roster.peers is not None and len(roster.records.people) >= FEWEST_PEOPLE:
+        # Someone isolated is like a gallery of one.
         return roster.peers.accept(as_matrix(records), templates, rate, everyone=False)
-    return roster.peers.accept(as_matrix(records), templates, rate / people, everyone=True)
+    return np.ones(len(records), bool)  # the threshold has made that check, or needs none
 
 
 def _rank_all(roster: Roster, vectors: Array, top: int) -> Ranking:

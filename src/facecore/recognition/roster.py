@@ -20,14 +20,20 @@ from facecore.estimators.pca import PCA
 from facecore.features.frozen import thawed
 from facecore.linalg.gallery import GrowingArray
 from facecore.recognition import strangers
-from facecore.recognition.calibration import CHANCES, Calibration
+from facecore.recognition.calibration import CHANCES, Calibration, shape_of
 from facecore.recognition.chain import Chain
 from facecore.recognition.copies import find_copies, usable
 from facecore.recognition.peers import FEWEST_PEOPLE, Peers
 from facecore.recognition.recipe import without_name
 from facecore.recognition.records import Records
 from facecore.recognition.templates import gallery_of, metric_for, stored_templates
-from facecore.recognition.yardsticks import DEFAULT_FEATURES, TEXTURES, Yardstick, yardstick_for
+from facecore.recognition.yardsticks import (
+    DEFAULT_FEATURES,
+    EMBEDDINGS,
+    TEXTURES,
+    Yardstick,
+    yardstick_for,
+)
 
 _Value = TypeVar("_Value")
 
@@ -181,7 +187,7 @@ class Roster:
         if self.peers is None:
             return self._own_calibration()(records.vectors, records.owners)
         measured = self._measured() if len(records.people) >= FEWEST_PEOPLE else None
-        if self.is_learned:
+        if self.is_learned or (measured is None and self.peers.by_features):
             return measured or self._loose()
         if measured is None:
             measured = self.peers.calibration
@@ -198,20 +204,15 @@ class Roster:
         return getattr(thawed(last), "_calibrate", None)
 
     def _measured(self) -> Calibration | None:
-        steps = self.recipe[:-1]
-        if not self.is_learned and any(map(_spans_its_samples, self.fixed.steps[-1:])):
+        steps, records = self.recipe[:-1], self.records
+        dimensions = self.chain(records.vectors[:1]).size
+        shape = shape_of(self.metric, dimensions, len(records.people), self.yardstick is EMBEDDINGS)
+        sample = records, usable(records, self.copies), shape
+        if not self.is_learned:
+            if not any(map(_spans_its_samples, self.fixed.steps[-1:])):
+                return strangers.among_others(self.gallery, *sample)
             steps = [PCA()]  # the templates are then the images, rotated
-        elif not self.is_learned:
-            return strangers.among_others(
-                self.gallery, self.records, usable(self.records, self.copies)
-            )
-        return strangers.by_holding_out(
-            steps,
-            self.recipe[-1],
-            self.metric,
-            self.records,
-            usable(self.records, self.copies),
-        )
+        return strangers.by_holding_out(steps, self.recipe[-1], self.metric, *sample)
 
     def _loose(self) -> Calibration:
         """As wide as the gallery itself, since `Peers` decides."""

@@ -14,32 +14,50 @@ from facecore.core.progress import progress
 from facecore.core.steps import fit_steps
 from facecore.core.validation import Array
 from facecore.estimators.nearest import NearestTemplate
-from facecore.recognition.calibration import Calibration, from_strangers
+from facecore.recognition.calibration import Calibration, Shape, from_nearest, from_pairs
 from facecore.recognition.chain import Chain
 from facecore.recognition.folds import ignores_rotation, in_own_span, map_folds
 from facecore.recognition.records import Records
-from facecore.recognition.templates import gallery_of, metric_for, nearest_people, stored_templates
+from facecore.recognition.templates import (
+    gallery_of,
+    metric_for,
+    nearest_people,
+    person_distances,
+    stored_templates,
+)
 
+_MANY_PEOPLE = 100  # from whom on the nearest distances alone show the tail
 _PROBES = 400  # in all; the tail's two numbers gain little from more
+_PAIR_PROBES = 160  # the same, where each gives a distance to every person
 _HELD_OUT_PEOPLE = 50  # in all the folds together, beyond which no more folds are run
-_CHEAP_RECORDS = 160  # up to which each person can be held out in turn
+_CHEAP_RECORDS = 160  # up to which ten folds take milliseconds
 _SPAN_RECORDS = 1000  # up to which folds gain by sharing one Gram matrix
 _STAND_INS = 2000
 _STAND_IN_STRENGTHS = (0.5, 0.8)
 
 
-def among_others(gallery: NearestTemplate, records: Records, usable: Array) -> Calibration:
+def among_others(
+    gallery: NearestTemplate, records: Records, usable: Array, shape: Shape
+) -> Calibration:
     """With nothing learned, each record is a stranger to everyone else."""
-    probes, owners = records.sample(_PROBES, usable), records.owners
+    owners, people = records.owners, len(records.people)
+    probes = records.sample(_probe_count(people), usable)
+    if people < _MANY_PEOPLE:
+        distances = person_distances(gallery, owners, gallery.templates_[probes])
+        others = distances[owners[probes, None] != np.arange(people)].reshape(len(probes), -1)
+        return from_pairs([others], gallery.metric_, shape)
     nearest, distances = nearest_people(gallery, records, gallery.templates_[probes], 2)
     is_own = owners[nearest[:, 0]] == owners[probes]
-    to_others = np.where(is_own, distances[:, 1], distances[:, 0])
-    people = len(records.people) - 1
-    return from_strangers(to_others, people, gallery.metric_, len(np.unique(owners[probes])))
+    return from_nearest(np.where(is_own, *distances.T[::-1]), people - 1, gallery.metric_)
 
 
 def by_holding_out(
-    steps: Sequence[Any], classifier: Any, metric: str, records: Records, usable: Array
+    steps: Sequence[Any],
+    classifier: Any,
+    metric: str,
+    records: Records,
+    usable: Array,
+    shape: Shape,
 ) -> Calibration | None:
     """Learn the steps again without some people, who are then strangers. None if that fails."""
     people, order = len(records.people), records.order
@@ -49,9 +67,9 @@ def by_holding_out(
     if folds > 1 and len(records) <= _SPAN_RECORDS and ignores_rotation([*steps, classifier]):
         vectors = in_own_span(vectors[order])[order.argsort()]
     held_out = [records.places % groups == fold for fold in range(folds)]
-    probes = [records.sample(_PROBES // folds, usable & outside) for outside in held_out]
+    probes = [records.sample(_probe_count(people) // folds, usable & each) for each in held_out]
 
-    def measure(fold: int) -> tuple[Array, Array] | None:
+    def measure(fold: int) -> Array | None:
         inside = order[~held_out[fold][order]]
         X, y = vectors[inside], records.labels[inside]
         try:
@@ -64,17 +82,17 @@ def by_holding_out(
             return None
         gallery = gallery_of(templates, owners[inside], metric)
         strangers = stored_templates(chain(vectors[probes[fold]])).array
-        return gallery.kneighbors(strangers)[0][:, 0], owners[probes[fold]]
+        if people < _MANY_PEOPLE:
+            return person_distances(gallery, owners[inside], strangers)
+        return gallery.kneighbors(strangers)[0][:, 0]
 
     with progress(folds, "Calibrating", "fit") as advance:
-        results = list(filter(None, map_folds(measure, folds, vectors)))
-    if not results:
+        distances = [each for each in map_folds(measure, folds, vectors) if each is not None]
+    if sum(map(len, distances)) < 4:
         return None
-    distances, strangers = map(np.concatenate, zip(*results, strict=True))
-    count = len(np.unique(strangers))
-    return (
-        from_strangers(distances, people * (1 - 1 / groups), metric, count) if count > 3 else None
-    )
+    if people < _MANY_PEOPLE:
+        return from_pairs(distances, metric, shape)
+    return from_nearest(np.concatenate(distances), people * (1 - 1 / groups), metric)
 
 
 def by_stand_ins(gallery: NearestTemplate, people: int) -> Calibration:
@@ -85,19 +103,19 @@ def by_stand_ins(gallery: NearestTemplate, people: int) -> Calibration:
     """
     spread = np.sqrt(np.square(gallery.templates_, dtype=np.float64).mean(axis=0))
     points = spread * np.random.default_rng(0).normal(size=(_STAND_INS, len(spread)))
-    weak, strong = (
-        from_strangers(
-            gallery.kneighbors(each * points)[0][:, 0], people, gallery.metric_, _STAND_INS
-        )
-        for each in _STAND_IN_STRENGTHS
-    )
+    distances = (gallery.kneighbors(each * points)[0][:, 0] for each in _STAND_IN_STRENGTHS)
+    weak, strong = (from_nearest(each, people, gallery.metric_) for each in distances)
     return weak.stricter(strong)
+
+
+def _probe_count(people: int) -> int:
+    return _PAIR_PROBES if people < _MANY_PEOPLE else _PROBES
 
 
 def _groups(people: int, records: int) -> int:
     """A fold holds out one group. The more people it keeps, the more it is like the real model."""
-    if people < 16 and records <= _CHEAP_RECORDS:
-        return people
+    if records <= _CHEAP_RECORDS:
+        return min(people, 10)
     return 4 if people < 64 else max(8, people // _PROBES)
 
 

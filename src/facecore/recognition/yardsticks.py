@@ -40,9 +40,9 @@ class Yardstick:
     surest: float = 0  # a distance within which hardly any stranger came, in any set
     widest: float = inf  # the same, leaving out the generated faces, which are much alike
 
-    def calibration(self, rows: Array, owners: Array, metric: str) -> Calibration:
-        """The limits for these few records."""
-        gallery = NearestTemplate(metric).fit(rows, owners)
+    def calibration(self, gallery: NearestTemplate) -> Calibration:
+        """The limits for the few records of `gallery`."""
+        rows, owners, metric = gallery.templates_, gallery.labels_, gallery.metric_
         lengths = as_lengths(gallery.distances(rows), metric)
         is_own = owners[:, None] == owners
         copy = _distance_of_a_copy(gallery)
@@ -65,7 +65,7 @@ class Yardstick:
         return Calibration(CHANCES, limits**2 if metric in _SQUARED else limits)
 
 
-DEFAULT_FEATURES = Yardstick(11, 25, 1.22, 1.22, 0.5, surest=0.19, widest=0.295)
+DEFAULT_FEATURES = Yardstick(11, 25, 1.28, 1.3, 0.5, surest=0.19, widest=0.295)
 TEXTURES = Yardstick(18, 22, 0.92, 1.12, 0.5)
 PIXELS = Yardstick(4.5, 6.5, 0.45, 1.15, 0.2)
 EMBEDDINGS = Yardstick(12, 20, 1.3, 1.35, 0.3)
