@@ -145,3 +145,10 @@ def test_a_model_remembers_to_detect(run, orl):
     result = run("identify new.npz photos/s1/0.png wall.png photos/s5 --json")
     assert [each["person"] for each in result.json] == ["s1", None, "s5", "s5"]
     assert result.refused("wall.png")
+
+
+def test_spaces_and_accent_forms_do_not_make_a_second_person(run):
+    for shot, name in enumerate(["José", "José ", "Jose\u0301"], 1):
+        assert run(f"enroll model.npz newcomers/s11/{shot}.png --name", name).status == 0
+    assert {"person": "José", "images": 3} in run("info model.npz --json").json["people"]
+    assert run("remove model.npz", " Jose\u0301").status == 0

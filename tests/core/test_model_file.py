@@ -16,6 +16,7 @@ import facecore as fc
 from facecore.core import model_file
 
 VERSION_1 = Path(__file__).parent / "version-1"
+VERSION_2 = Path(__file__).parent / "version-2"
 
 
 @pytest.fixture
@@ -35,6 +36,16 @@ def write_parts(path, header, arrays):
     with path.open("wb") as file:
         np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
     return path
+
+
+@pytest.mark.parametrize("name", ["default", "fisherfaces", "svm", "frozen"])
+def test_version_2_files_open_and_answer_as_they_did(name, level):
+    expected = json.loads((VERSION_2 / "answers.json").read_text("utf-8"))[name]
+    model = fc.load(VERSION_2 / f"{name}.npz")
+    matches = model.identify(np.load(VERSION_1 / "probes.npy"))
+    assert [match.label for match in matches] == expected["labels"]
+    assert_allclose([match.distance for match in matches], expected["distances"], 5e-3, 1e-3)
+    assert model.threshold_ == pytest.approx(expected["threshold"])
 
 
 def test_the_file_is_at_exactly_that_path_and_alone(saved):
@@ -179,7 +190,7 @@ ARRAY_CHANGES = [
 @settings(max_examples=int(os.environ.get("FACECORE_FUZZ", "400")))
 @given(name=st.sampled_from(["default", "fisherfaces", "svm"]), data=st.data())
 def test_any_well_formed_file_gives_a_result_or_a_clear_error(tmp_path_factory, name, data):
-    header, arrays = parts_of(VERSION_1 / f"{name}.npz")
+    header, arrays = parts_of(data.draw(st.sampled_from([VERSION_1, VERSION_2])) / f"{name}.npz")
     if data.draw(st.booleans()):
         node, key = data.draw(st.sampled_from(list(places(header))))
         node[key] = data.draw(st.sampled_from(ODD_VALUES))

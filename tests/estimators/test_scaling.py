@@ -35,3 +35,17 @@ def test_wccn_is_the_inverse_root_of_the_ridged_scatter(features):
 def test_wccn_leaves_a_single_sample_as_it_is():
     row = random_rows((1, 9))
     assert_close(fc.WCCN().fit_transform(row, ["ann"]), row, 0)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
+def test_wccn_of_bounded_rank_damps_the_strong_directions_alike(dtype):
+    random = np.random.default_rng(0)
+    y, strong = np.arange(200) // 4, random.normal(size=(8, 600))
+    X = 128 + 8 * random.normal(size=(200, 8)) @ strong + random.normal(size=(50, 600))[y]
+    X = X.clip(0, 255).astype(dtype)
+    bounded, exact = fc.WCCN(rank=40).fit(X, y), fc.WCCN(rank=None).fit(X, y)
+    assert (len(bounded.components_) <= 40) and (len(exact.components_) > 8)
+    overlaps = np.vecdot(bounded.components_[:8], exact.components_[:8])
+    assert np.abs(overlaps).min() > 0.999
+    assert np.abs(bounded.damping_[:8] - exact.damping_[:8]).max() < 0.01
+    assert np.abs(bounded.inverse_transform(bounded.transform(X)) - X).max() < 0.05

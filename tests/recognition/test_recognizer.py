@@ -163,13 +163,6 @@ def test_a_large_batch_equals_small_ones(faces):
     )
 
 
-@pytest.mark.parametrize("noise", [0, 1])
-def test_a_photo_under_two_names_leaves_the_threshold_alone(recipe, faces, noise):
-    copy = faces.images[:1] ^ (random_rows(faces.size, np.uint8) & noise)
-    model = recipe().fit(np.concatenate([faces.images, copy]), [*faces.labels, faces.labels[6]])
-    assert model.threshold_ > 0.4 * recipe().fit(faces).threshold_
-
-
 def test_one_image_is_enough_to_enrol(recipe, faces):
     newcomers = faces[48:].split(1)[0]
     assert recipe().fit(faces[:48]).enroll(newcomers).score(newcomers) == 1

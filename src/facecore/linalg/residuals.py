@@ -10,7 +10,6 @@ import numpy as np
 
 from facecore._kernels.passes.conversion import copy_rows
 from facecore._kernels.passes.means import group_means
-from facecore._kernels.passes.spreads import column_spread
 from facecore._kernels.products.gram_floats import add_float_product
 from facecore._kernels.products.matmul import matmul
 from facecore._kernels.products.projection import Projector, combine_rows
@@ -19,8 +18,6 @@ from facecore.core.validation import Array, result_type
 from facecore.linalg import eigenpairs
 from facecore.linalg.principal_axes import from_rows
 from facecore.linalg.spectrum import Request
-
-_CLASSES_AT_ONCE = 512  # whose means are held in float64
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ class Residuals:
         return spectrum.values, spectrum.vectors
 
     def strongest_directions(self, rank: int) -> tuple[Array, Array, float]:
-        """About `rank` eigenvalues and eigenvectors, and the sum of the eigenvalues left out.
+        """About `rank` eigenvalues and eigenvectors, and an estimate of the sum of the rest.
 
         This is the range finder of Halko, Martinsson and Tropp (2011), started from evenly spaced
         rows. With S those rows and Q an orthonormal basis of the columns of R Sᵀ, the few rows of
@@ -57,7 +54,8 @@ class Residuals:
             weights = self._less_class_means(np.ascontiguousarray(basis.T)).T
             scatters, basis = _singular_pairs(combine_rows(weights, self.rows, self.mean, dtype))
         directions = basis.reshape(len(scatters), self.rows.shape[1])
-        return scatters, directions, max(self._trace() - scatters.sum(), 0)
+        trace = len(self.rows) * self._squared_norms(chosen).mean()
+        return scatters, directions, max(trace - scatters.sum(), 0)
 
     def _less_class_means(self, columns: Array) -> Array:
         """(I - share P) times the columns, in place."""
@@ -65,17 +63,14 @@ class Residuals:
         columns -= means.astype(columns.dtype)[self.codes]
         return columns
 
-    def _trace(self) -> float:
-        """|R|² = |A|² - share (2 - share) |P A|²."""
-        sizes, between = np.bincount(self.codes), 0.0
-        for first in range(0, len(sizes), _CLASSES_AT_ONCE):
-            counts = sizes[first : first + _CLASSES_AT_ONCE]
-            members = (self.codes >= first) & (self.codes < first + len(counts))
-            rows = self.rows if members.all() else self.rows[members]
-            means = group_means(Centered(rows, self.mean), self.codes[members] - first)
-            between += counts @ np.vecdot(means, means)
-        total = column_spread(Centered(self.rows, self.mean))[0].sum()
-        return float(total - self.share * (2 - self.share) * between)
+    def _squared_norms(self, chosen: Array) -> Array:
+        """Of some rows of R, for which only their own classes are read."""
+        classes, own = np.unique(self.codes[chosen], return_inverse=True)
+        members = np.isin(self.codes, classes)
+        rows = Centered(self.rows if members.all() else self.rows[members], self.mean)
+        means = group_means(rows, classes.searchsorted(self.codes[members]))
+        residuals = self.rows[chosen] - self.mean - self.share * means[own]
+        return np.vecdot(residuals, residuals)
 
 
 def _singular_pairs(rows: Array) -> tuple[Array, Array]:
