@@ -5,7 +5,15 @@ import numpy as np
 import facecore as fc
 from benchmarks import workloads as data
 from benchmarks.case import Case
-from benchmarks.operations import baselines, experiments, neighbours, recognizers, subspace, svm
+from benchmarks.operations import (
+    baselines,
+    experiments,
+    neighbours,
+    photos,
+    recognizers,
+    subspace,
+    svm,
+)
 
 
 def _svc_predict():
@@ -81,4 +89,5 @@ def cases(seed):
         ),
         *_baselines(),
         reading,
+        Case("photo-one", photos.PHOTO_TO_NAME, data.news_photos, {"OpenCV": 2, "dlib": 8}),
     ]

@@ -29,6 +29,13 @@ def orl_first_five():
     return images[first], labels[first], images[~first]
 
 
+def news_photos():
+    """Five photos each of 50 people with their labels, and a sixth of ten of them."""
+    people = [sorted(each.glob("*.jpg")) for each in sorted(data_folder("lfw-158").iterdir())[:50]]
+    gallery = [path for paths in people for path in paths[:5]]
+    return gallery, np.repeat(np.arange(50, dtype=np.int32), 5), [paths[5] for paths in people[::5]]
+
+
 def pixels(name):
     images = orl_first_five()[0] if name == "orl" else faces(name)[0]
     return images.reshape(len(images), -1)

@@ -6,6 +6,7 @@ from hypothesis import settings
 
 import facecore as fc
 from facecore._kernels.runtime import dispatch
+from facecore.photos import yunet
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -41,3 +42,28 @@ def level(request):
 def set_threads():
     yield fc.set_num_threads
     fc.set_num_threads()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_download(tmp_path_factory):
+    """Without a folder that holds YuNet, `detect=True` is Haar: no test reaches the network."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not os.environ.get("FACECORE_MODELS"):
+            patch.setenv("FACECORE_MODELS", str(tmp_path_factory.mktemp("models")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def yunet_file():
+    path = Path(os.environ["FACECORE_MODELS"], yunet.FILE)
+    if not path.is_file():
+        pytest.skip("FACECORE_MODELS holds no YuNet file")
+    return path
+
+
+@pytest.fixture(scope="session", params=["yunet", "haar"])
+def detector(request):
+    pytest.importorskip("cv2")
+    if request.param == "yunet":
+        request.getfixturevalue("yunet_file")
+    return request.param

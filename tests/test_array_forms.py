@@ -34,6 +34,7 @@ ARGUMENTS = {
     "train_per_person": lambda: 2,
     "repeats": lambda: 2,
 }
+PRETRAINED = (fc.FaceEmbedding, fc.Landmarks)  # slow to fit, so they have a test of their own
 ALWAYS_GIVEN = ("y", "labels", "cv", "train_per_person", "repeats")
 
 
@@ -78,7 +79,9 @@ def entry_points():
             owner = getattr(module, name)
             if takes_samples(owner):
                 yield pytest.param(None, owner, id=name)
-            elif isinstance(owner, type) and issubclass(owner, Estimator):
+            elif (
+                isinstance(owner, type) and issubclass(owner, Estimator) and owner not in PRETRAINED
+            ):
                 for method, function in inspect.getmembers(owner, takes_samples):
                     if not method.startswith("_"):
                         yield pytest.param(owner, function, id=f"{name}.{method}")
@@ -145,3 +148,9 @@ def test_every_form_gives_the_same_answer(owner, function):
 def test_the_search_finds_the_entry_points():
     found = {each.id for each in entry_points()}
     assert {"SVC.fit", "Recognizer.identify", "LBP.transform", "align_face", "evaluate"} <= found
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_every_form_gives_the_same_embedding(form):
+    embedding, images = fc.pretrained_embedding(), FACES.images[:1]
+    assert_close(embedding.transform(form(images)), embedding.transform(images), 1e-4)

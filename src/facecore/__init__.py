@@ -9,9 +9,11 @@ from facecore.core.model_file import edit, load
 from facecore.core.threads import get_num_threads, set_num_threads
 from facecore.data import (
     DEFAULT_EXCLUDE,
+    Face,
     Faces,
     align_face,
     fetch_orl,
+    find_faces,
     iter_faces,
     load_faces,
     make_faces,
@@ -32,6 +34,7 @@ from facecore.estimators.wccn import WCCN
 from facecore.evaluation.comparison import Comparison, compare_methods
 from facecore.evaluation.evaluate import evaluate
 from facecore.evaluation.metrics import Evaluation
+from facecore.evaluation.pairs import PairEvaluation, evaluate_pairs
 from facecore.evaluation.search import Search, search
 from facecore.evaluation.splits import kfold, random_splits
 from facecore.features.concatenate import Concatenate
@@ -42,10 +45,14 @@ from facecore.features.illumination import Equalize, TanTriggs
 from facecore.features.lbp import LBP
 from facecore.features.quantize import Quantize
 from facecore.features.resize import Resize
+from facecore.photos.embedding import FaceEmbedding
+from facecore.photos.landmarks import Landmarks
+from facecore.photos.pretrained import pretrained_embedding
 from facecore.recognition.match import Candidate, Match
 from facecore.recognition.opencv import from_opencv
 from facecore.recognition.recipes import eigenfaces, fisherfaces, lbph, pca_svm
 from facecore.recognition.recognizer import Recognizer
+from facecore.recognition.verdict import Verdict, compare
 
 __all__ = [
     "CRC",
@@ -65,14 +72,18 @@ __all__ = [
     "ConvergenceWarning",
     "Equalize",
     "Evaluation",
+    "Face",
+    "FaceEmbedding",
     "Faces",
     "Frozen",
     "Gabor",
     "InputError",
     "KernelPCA",
+    "Landmarks",
     "Match",
     "NearestTemplate",
     "NotFittedError",
+    "PairEvaluation",
     "Quantize",
     "Recognizer",
     "Resize",
@@ -80,12 +91,16 @@ __all__ = [
     "Search",
     "TanTriggs",
     "TwoDPCA",
+    "Verdict",
     "align_face",
+    "compare",
     "compare_methods",
     "edit",
     "eigenfaces",
     "evaluate",
+    "evaluate_pairs",
     "fetch_orl",
+    "find_faces",
     "fisherfaces",
     "from_opencv",
     "get_num_threads",
@@ -96,6 +111,7 @@ __all__ = [
     "load_faces",
     "make_faces",
     "pca_svm",
+    "pretrained_embedding",
     "random_splits",
     "read_images",
     "resize_images",

@@ -144,7 +144,7 @@ def test_a_model_remembers_to_detect(run, orl):
     assert run("train photos -o new.npz --detect").status == 0
     result = run("identify new.npz photos/s1/0.png wall.png photos/s5 --json")
     assert [each["person"] for each in result.json] == ["s1", None, "s5", "s5"]
-    assert result.refused("wall.png")
+    assert (result.status, result.json[1]["status"]) == (0, "no_face")
 
 
 def test_spaces_and_accent_forms_do_not_make_a_second_person(run):

@@ -95,7 +95,7 @@ def test_full_size_photos_are_not_kept(tmp_path):
         ("size", (4.5, 4), TypeError),
         ("size", (10**5, 10**5), ValueError),
         ("crop", (4, 4), ValueError),
-        ("detect", "no", TypeError),
+        ("detect", "no", ValueError),
         ("pattern", "(", ValueError),
         ("exclude", None, TypeError),
         ("min_images", 0, ValueError),

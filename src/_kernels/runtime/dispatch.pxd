@@ -132,6 +132,10 @@ cdef extern from "simd/loops.h" nogil:
         void (*squash)(float*, ptrdiff_t, float, float) nogil
         void (*local_patterns)(const float*, const ptrdiff_t*, ptrdiff_t, float, int32_t*) nogil
         void (*magnitudes)(const float*, ptrdiff_t, float, float, float*) nogil
+        void (*gradient_votes)(const float*, ptrdiff_t, ptrdiff_t, const float*, ptrdiff_t,
+                               float*) nogil
+        void (*sample_points)(const float*, ptrdiff_t, ptrdiff_t, ptrdiff_t, const float*,
+                              const float*, const float*, ptrdiff_t, float*) nogil
 
     int list_levels(const Loops** levels, int* supported)
 

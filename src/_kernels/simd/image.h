@@ -86,6 +86,60 @@ static void magnitudes(const float *restrict parts, ptrdiff_t size, float sign, 
     }
 }
 
+static void gradient_votes(const float *restrict pixels, ptrdiff_t stride, ptrdiff_t size,
+                           const float *units, ptrdiff_t directions, float *restrict out) {
+    for (ptrdiff_t at = 0; at < size; at += FLOAT_LANES, pixels += FLOAT_LANES) {
+        Floats right = LOAD(Floats, pixels + 1) - LOAD(Floats, pixels - 1);
+        Floats down = LOAD(Floats, pixels + stride) - LOAD(Floats, pixels - stride);
+        float lengths[FLOAT_LANES];
+        STORE(lengths, right * right + down * down);
+        for (int lane = 0; lane < FLOAT_LANES; lane++) lengths[lane] = sqrtf(lengths[lane]);
+        Floats level = -units[2] * LOAD(Floats, lengths);
+        for (ptrdiff_t d = 0; d < directions; d++) {
+            Floats vote = fma_floats(right, splat_float(units[2 * d]),
+                                     fma_floats(down, splat_float(units[2 * d + 1]), level));
+            STORE(out + d * size + at, (Floats)((vote > 0) & (Ints)vote));
+        }
+    }
+}
+
+/* Takes NaN to 0 too. */
+INLINE Floats within(Floats values, float last) {
+    values = (Floats)((values > 0) & (Ints)values);
+    return choose_floats(values < last, values, splat_float(last));
+}
+
+/* In three passes, so that only the loads are done a pixel at a time. */
+static void sample_points(const float *image, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t stride,
+                          const float frame[6], const float *across, const float *down,
+                          ptrdiff_t size, float *restrict out) {
+    enum { RUN = 128 };
+    int32_t corners[RUN];
+    float x_shares[RUN], y_shares[RUN], upper[2 * RUN], lower[2 * RUN];
+    for (ptrdiff_t start = 0; start < size; start += RUN, out += RUN) {
+        const int count = size - start < RUN ? size - start : RUN;
+        for (int i = 0; i < count; i += FLOAT_LANES) {
+            Floats u = LOAD(Floats, across + start + i), v = LOAD(Floats, down + start + i);
+            /* Just short of the last pixel, so that its neighbour exists. */
+            Floats x = within(frame[0] + u * frame[2] + v * frame[4], columns - 1.001f);
+            Floats y = within(frame[1] + u * frame[3] + v * frame[5], rows - 1.001f);
+            Ints column = __builtin_convertvector(x, Ints), row = __builtin_convertvector(y, Ints);
+            STORE(corners + i, row * (int32_t)stride + column);
+            STORE(x_shares + i, x - __builtin_convertvector(column, Floats));
+            STORE(y_shares + i, y - __builtin_convertvector(row, Floats));
+        }
+        for (int i = 0; i < count; i++) {
+            memcpy(upper + 2 * i, image + corners[i], 8);
+            memcpy(lower + 2 * i, image + corners[i] + stride, 8);
+        }
+        for (int i = 0; i < count; i++) {
+            float above = upper[2 * i] + x_shares[i] * (upper[2 * i + 1] - upper[2 * i]);
+            float below = lower[2 * i] + x_shares[i] * (lower[2 * i + 1] - lower[2 * i]);
+            out[i] = above + y_shares[i] * (below - above);
+        }
+    }
+}
+
 static void transpose(const float *source, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t stride,
                       float *out, ptrdiff_t out_stride) {
     const ptrdiff_t whole_rows = rows / 4 * 4;

@@ -87,4 +87,6 @@ const Loops TABLE(LEVEL) = {
     .squash = squash,
     .local_patterns = local_patterns,
     .magnitudes = magnitudes,
+    .gradient_votes = gradient_votes,
+    .sample_points = sample_points,
 };

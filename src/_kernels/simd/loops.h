@@ -189,6 +189,15 @@ typedef struct {
     /* |(a + ib)(c + sign id) - constant_gain m|, from `parts` = ac, ad, bc, bd, m in turn. */
     void (*magnitudes)(const float *parts, ptrdiff_t size, float sign, float constant_gain,
                        float *out);
+    /* Row d of `out` is max(0, g . units[d] - |g| units[1].x), for the central differences g at
+     * `size` pixels of a row. `units` holds (x, y) pairs, evenly spaced from (1, 0). */
+    void (*gradient_votes)(const float *pixels, ptrdiff_t stride, ptrdiff_t size,
+                           const float *units, ptrdiff_t directions, float *out);
+    /* Bilinear samples at frame[0:2] + across * frame[2:4] + down * frame[4:6], as (x, y), held
+     * within the image. `size` may be any, but `across` and `down` are padded. */
+    void (*sample_points)(const float *image, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t stride,
+                          const float frame[6], const float *across, const float *down,
+                          ptrdiff_t size, float *out);
 } Loops;
 
 /* Lists the levels that were compiled in, slowest first, and whether this processor runs each. */

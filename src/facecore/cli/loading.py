@@ -9,7 +9,7 @@ import click
 
 import facecore as fc
 from facecore.cli.messages import counted, describe, report, report_warning
-from facecore.cli.options import integers_option, together
+from facecore.cli.options import detector_option, integers_option, together
 from facecore.data import Skipped
 
 # The loader's reasons for passing over things that nobody took for a face.
@@ -42,13 +42,23 @@ loader_options = together(
         ",",
         "Keep this part of each image, before anything else.",
     ),
-    click.option("--detect", is_flag=True, help="Find and cut out the face in each photo."),
+    click.option("--detect", is_flag=True, help="The images are photos: find the face in each."),
+    detector_option,
     selection_options,
 )
 
 
-def load_source(source: str, *, exclude: Iterable[str], skip_bad: bool, **options: Any) -> fc.Faces:
+def load_source(
+    source: str,
+    *,
+    exclude: Iterable[str],
+    skip_bad: bool,
+    detector: str | None = None,
+    **options: Any,
+) -> fc.Faces:
     """`load_faces` with the values of `loader_options`, naming the images that it left out."""
+    if detector:
+        options["detect"] = detector
     faces = fc.load_faces(
         source,
         exclude=(*fc.DEFAULT_EXCLUDE, *exclude),

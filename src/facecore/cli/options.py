@@ -70,6 +70,12 @@ markup_options = together(
     click.option("--latex", "style", flag_value="latex", help="Print a LaTeX table."),
 )
 
+detector_option = click.option(
+    "--detector",
+    type=click.Choice(["yunet", "haar"]),
+    help="Find faces with this one. By default YuNet, or Haar if YuNet cannot be downloaded.",
+)
+
 figures_option = click.option(
     "--figures", type=FOLDER, metavar="FOLDER", help="Write the figures to this folder."
 )

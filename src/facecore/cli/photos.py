@@ -11,6 +11,10 @@ from facecore.cli.models import reading_options
 from facecore.core.errors import Reason
 from facecore.core.progress import progress
 from facecore.core.validation import Array
+from facecore.data import Skipped
+from facecore.data.sources import open_source
+
+_ANY_NAME = ".+"  # the labels go unused
 
 
 class Photos(NamedTuple):
@@ -23,6 +27,11 @@ class Unusable(NamedTuple):
     message: str
     kind: str
 
+    @classmethod
+    def of(cls, path: str, error: OSError | ValueError) -> "Unusable":
+        cause = Reason.of(error) if isinstance(error, OSError) else error
+        return cls(path, describe(error), getattr(cause, "kind", "unreadable"))
+
 
 def read_photos(paths: Sequence[str], model: fc.Recognizer) -> Iterator[Photos | Unusable]:
     """Batches of images, and the files that failed, so that one bad file stops no other."""
@@ -34,21 +43,33 @@ def read_photos(paths: Sequence[str], model: fc.Recognizer) -> Iterator[Photos |
                     yield from _read_folder(path, reading)
                 else:
                     yield Photos([path], fc.read_images(path, **reading))
-            except OSError as error:
-                yield Unusable(path, describe(error), Reason.of(error).kind)
-            except ValueError as error:
-                yield Unusable(path, describe(error), getattr(error, "kind", "unreadable"))
+            except (OSError, ValueError) as error:
+                yield Unusable.of(path, error)
             advance(1)
 
 
+def list_photos(paths: Sequence[str]) -> Iterator[str | Unusable]:
+    """The files, and the images below the folders, none of them read yet."""
+    for path in paths:
+        if not Path(path).is_dir():
+            yield path
+            continue
+        try:
+            with open_source(path, None, _ANY_NAME, (), None) as catalog:
+                if not catalog.pictures:
+                    raise fc.InputError("no_images", "It has no images.", path=path)
+                yield from (picture.name for picture in catalog.pictures)
+                yield from _unusable(catalog.skipped)
+        except (OSError, ValueError) as error:
+            yield Unusable.of(path, error)
+
+
 def _read_folder(path: str, reading: dict[str, Any]) -> Iterator[Photos | Unusable]:
-    for faces in fc.iter_faces(
-        path,
-        **reading,
-        pattern=".+",  # any name will do, since the labels go unused
-        exclude=(),
-        on_error="skip",
-    ):
+    for faces in fc.iter_faces(path, **reading, pattern=_ANY_NAME, exclude=(), on_error="skip"):
         yield Photos(faces.paths, faces.images)
-        for file, reason in without_clutter(faces.skipped):
-            yield Unusable(file, f"Cannot use {file}: {describe(reason)}", reason.kind)
+        yield from _unusable(faces.skipped)
+
+
+def _unusable(skipped: list[Skipped]) -> Iterator[Unusable]:
+    for file, reason in without_clutter(skipped):
+        yield Unusable(file, f"Cannot use {file}: {describe(reason)}", reason.kind)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import click
 
+from facecore.cli.commands.compare import compare
 from facecore.cli.commands.enroll import enroll
 from facecore.cli.commands.evaluate import evaluate
 from facecore.cli.commands.identify import identify
@@ -22,7 +23,7 @@ _INTERRUPTED = 130  # as shells report SIGINT
 
 
 @click.group(
-    commands=[train, identify, enroll, remove, info, evaluate, search, plot, demo],
+    commands=[train, identify, compare, enroll, remove, info, evaluate, search, plot, demo],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="facecore", message="%(prog)s %(version)s")

@@ -12,8 +12,9 @@ A step needs `fit(X, y)` and `transform(X)`. Beyond that it may declare:
     It is fixed, and as a first step makes rows that compare from images of any size.
 `_describes_texture`
     Its result changes little with the lighting, unlike pixels.
-`_calibrate(vectors, owners)`
-    It is fixed, and knows how near strangers come in its results; see recognition/calibration.py.
+`_least_cosines(vectors, owners, chances)`
+    It is fixed, and knows how near strangers come to the mean of one person's results. Before a
+    cosine `NearestTemplate`, those means are the templates and it sets the threshold.
 `without(label)`
     It holds names, and this gives a copy without one.
 """

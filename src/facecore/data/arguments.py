@@ -12,6 +12,7 @@ from facecore.core.validation import check_integer
 Pixels = NDArray[np.uint8]
 Size = tuple[int, int]
 Crop = tuple[int, int, int, int]
+Detect = bool | str  # whether to find faces, or with which detector
 PathLike = str | os.PathLike[str]
 # A path, bytes, an open file, a PIL image, or a grey, RGB or RGBA array.
 ImageLike: TypeAlias = Any

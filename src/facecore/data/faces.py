@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from facecore.core.errors import InputError, Option, Reason
 from facecore.core.validation import check_integer
-from facecore.data.arguments import Crop, Pixels, Seed
+from facecore.data.arguments import Crop, Detect, Pixels, Seed
 from facecore.data.marks import marked
 
 
@@ -48,7 +48,7 @@ class Faces:
         Where each image came from.
     skipped : list of Skipped
         What the loader left out, as (path, reason). Subsets start with none.
-    detect : bool
+    detect : bool or str
         Whether the faces were found in photos and cut out, as probes must then be.
     crop : (top, left, height, width) or None
         The part of each file that was kept, as it must be of probes.
@@ -65,7 +65,7 @@ class Faces:
     labels: NDArray[Any]
     paths: list[str]
     skipped: list[Skipped] = field(default_factory=list)
-    detect: bool = False
+    detect: Detect = False
     crop: Crop | None = None
 
     def __post_init__(self) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from facecore.core.threads import parallel_map
 from facecore.core.validation import as_numbers, holds_images
-from facecore.data.arguments import Crop, ImageLike, Pixels, Size, check_size
+from facecore.data.arguments import Crop, Detect, ImageLike, Pixels, Size, check_size
 from facecore.data.geometry import resize_image
 from facecore.data.marks import Cropped
 from facecore.data.pictures import as_pictures, is_one_image
@@ -20,7 +20,7 @@ def read_images(
     *,
     size: Size | None = None,
     crop: Crop | None = None,
-    detect: bool = False,
+    detect: Detect = False,
 ) -> Pixels:
     """Images in any form as one grey array, just as `load_faces` reads files.
 
@@ -32,8 +32,9 @@ def read_images(
         Resize to this. It is needed when sizes differ.
     crop : (top, left, height, width), optional
         The part of each upright image to keep, before detecting and resizing.
-    detect : bool
-        Find the face in each photo and cut it out, at (112, 92) by default.
+    detect : bool, "yunet" or "haar"
+        Find each photo's main face and align it, at (112, 112) by default. A photo with no face,
+        or with two that rival each other, cannot be used. See `find_faces` for the detectors.
 
     Returns
     -------

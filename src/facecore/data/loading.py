@@ -10,7 +10,7 @@ import numpy as np
 
 from facecore.core.errors import InputError, InPython, Option, Reason
 from facecore.core.validation import check_integer
-from facecore.data.arguments import Crop, PathLike, Size
+from facecore.data.arguments import Crop, Detect, PathLike, Size
 from facecore.data.faces import Faces, Skipped
 from facecore.data.reader import OnError, Reader
 from facecore.data.sources import open_source
@@ -25,7 +25,7 @@ def load_faces(
     *,
     size: Size | None = None,
     crop: Crop | None = None,
-    detect: bool = False,
+    detect: Detect = False,
     pattern: str | None = None,
     exclude: str | Iterable[str] = DEFAULT_EXCLUDE,
     min_images: int = 1,
@@ -43,8 +43,9 @@ def load_faces(
         Resize to this. It is needed when sizes differ.
     crop : (top, left, height, width), optional
         The part of each upright image to keep, before detecting and resizing.
-    detect : bool
-        Find the face in each photo and cut it out, at (112, 92) by default.
+    detect : bool, "yunet" or "haar"
+        Find each photo's main face and align it, at (112, 112) by default. A photo with no face,
+        or with two that rival each other, cannot be used. See `find_faces` for the detectors.
     pattern : str, optional
         A regular expression whose first group is the person. It is searched for in the file's
         name or, if it has a "/", in the path below `source`.
@@ -109,7 +110,7 @@ def iter_faces(
     batch_size: int = 1024,
     size: Size | None = None,
     crop: Crop | None = None,
-    detect: bool = False,
+    detect: Detect = False,
     pattern: str | None = None,
     exclude: str | Iterable[str] = DEFAULT_EXCLUDE,
     min_images: int = 1,

@@ -19,8 +19,20 @@ class Detected(Cropped):
     """Faces that have been found in their photos and cut out."""
 
 
+class Boxed(Detected):
+    """Faces cut out as format-1 models do, which other models have to find again."""
+
+
+BOX_FRAMING = "haar-box"  # the detector of format-1 models
+
+
+def mark_of(detect: object) -> type[Detected]:
+    """The mark that this detector leaves."""
+    return Boxed if detect == BOX_FRAMING else Detected
+
+
 def marked(images: NDArray[Any], crop: object, detect: object) -> NDArray[Any]:
     """`images`, marked as having been through `crop` and `detect`, where those are set."""
     if detect:
-        return images.view(Detected)
+        return images.view(mark_of(detect))
     return images.view(Cropped) if crop and not isinstance(images, Cropped) else images

@@ -14,7 +14,7 @@ from facecore.core.validation import as_numbers, is_image_object
 from facecore.data.arguments import Crop, ImageLike, check_path
 from facecore.data.decoding import MAX_FILE_BYTES, read_file
 from facecore.data.faces import Faces
-from facecore.data.marks import Cropped, Detected
+from facecore.data.marks import Cropped
 from facecore.data.upright import WORKING_PIXELS, Stored, Upright, make_upright
 
 MOST_CHANNELS = 4
@@ -27,8 +27,11 @@ class Picture(NamedTuple):
 
     name: str  # its path, or its place in the batch
     load: Callable[[], Stored]
-    is_cropped: bool = False
-    is_detected: bool = False
+    mark: type = np.ndarray  # what has been done to it already
+
+    @property
+    def is_cropped(self) -> bool:
+        return issubclass(self.mark, Cropped)
 
     def read(
         self,
@@ -154,5 +157,4 @@ def _array_picture(array: NDArray[Any], name: str) -> Picture:
             "or 4 for colour." + " Put the channels last, with np.moveaxis." * is_planar,
             path=name,
         )
-    cuts = isinstance(array, Cropped), isinstance(array, Detected)
-    return Picture(name, partial(np.asarray, array), *cuts)
+    return Picture(name, partial(np.asarray, array), type(array))

@@ -10,8 +10,8 @@ import numpy as np
 from facecore.core.errors import InputError, Option, Reason
 from facecore.core.progress import progress
 from facecore.core.threads import parallel_map
-from facecore.data.arguments import DEFAULT_SIZE, Crop, Pixels, Size, check_crop, check_size
-from facecore.data.detection import extract_face
+from facecore.data.arguments import DEFAULT_SIZE, Crop, Detect, Pixels, Size, check_crop, check_size
+from facecore.data.detection import Finder
 from facecore.data.faces import Skipped
 from facecore.data.geometry import resize_image
 from facecore.data.marks import marked
@@ -27,18 +27,16 @@ class Reader:
     """Crops, detects and resizes, in that order, and holds all its batches to one size."""
 
     def __init__(
-        self, size: Size | None, crop: Crop | None, detect: bool, on_error: OnError
+        self, size: Size | None, crop: Crop | None, detect: Detect, on_error: OnError
     ) -> None:
-        if not isinstance(detect, bool | np.bool_):
-            raise TypeError(f"detect must be True or False, not {detect!r}.")
         if on_error not in ("raise", "skip"):
             raise ValueError(f"on_error must be 'raise' or 'skip', not {on_error!r}.")
         self.size = None if size is None else check_size(size)
         self.crop = None if crop is None else check_crop(crop)
-        self.detect, self.on_error = bool(detect), on_error
+        self.detect, self.on_error = detect, on_error
+        self._finder = Finder.of(detect, self.size, self.crop)
         # A photo that is to be resized anyway may be read at a smaller scale.
-        shrinks = self.size or self.detect
-        self._most_pixels = max(WORKING_PIXELS, 16 * prod(self.size or ())) if shrinks else None
+        self._most_pixels = max(WORKING_PIXELS, 16 * prod(self.size)) if self.size else None
         self._first_path = ""
         self._first_shape: tuple[int, ...] = ()
 
@@ -77,18 +75,20 @@ class Reader:
                 start = perf_counter()
                 store(done)
                 done, slow = done + 1, (slow + 1) * (perf_counter() - start > _THREADED_SECONDS)
-            parallel_map(store, range(done, len(pictures)), uses_blas=False)
+            parallel_map(store, range(done, len(pictures)), uses_blas=bool(self._finder))
         if failures:
             images = np.delete(images, list(failures), axis=0)
+        marks = {picture.mark for picture in pictures}
+        if len(marks) == 1 and pictures[0].is_cropped:
+            images = images.view(pictures[0].mark)
         is_cropped = self.crop or all(picture.is_cropped for picture in pictures)
-        is_detected = self.detect or all(picture.is_detected for picture in pictures)
-        return marked(images, is_cropped, is_detected), dict(sorted(failures.items()))
+        return marked(images, is_cropped, self.detect), dict(sorted(failures.items()))
 
     def _prepare(self, picture: Picture) -> Pixels | Skipped:
         try:
+            if self._finder:
+                return self._finder.subject(picture)
             image = picture.read(crop=self.crop, most_pixels=self._most_pixels).pixels
-            if self.detect and not picture.is_detected:
-                return extract_face(image, self.size or DEFAULT_SIZE)
             return resize_image(image, self.size) if self.size else image
         except OSError as error:
             if self.on_error == "raise":

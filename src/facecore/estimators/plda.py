@@ -78,7 +78,18 @@ class PLDA(Projection):
         self.shrinkage = shrinkage
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Estimate both covariances by their moments. Wide rows form no d x d matrix."""
+        """Estimate both covariances by their moments. Wide rows form no d x d matrix.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, height, width)
+        y : array of shape (n,)
+            The person in each sample.
+
+        Returns
+        -------
+        self
+        """
         rows, shape = training_rows(X)
         codes = encode_several(as_labels(y, len(rows)), "PLDA")[1]
         if self.n_components is not None:
@@ -109,7 +120,18 @@ class PLDA(Projection):
         )
 
     def log_likelihood_ratio(self, A: ArrayLike, B: ArrayLike) -> Array:
-        """ln p(a, b | one person) - ln p(a, b | two), for each sample of `A` and that of `B`."""
+        """ln p(a, b | one person) - ln p(a, b | two people), for pairs of samples.
+
+        Parameters
+        ----------
+        A, B : arrays of shape (n, d) or (n, height, width)
+            The first and the second sample of each pair.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Above 0 where one person is the likelier.
+        """
         first, second = (project(self._projector, self._matrix(each)) for each in (A, B))
         if len(first) != len(second):
             raise ValueError(

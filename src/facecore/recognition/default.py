@@ -1,17 +1,24 @@
-"""The recipe behind `Recognizer()`. docs/recognition.md gives its accuracy and its reasons."""
+"""The recipes behind `Recognizer()`. docs/recognition.md and docs/photos.md give their accuracy."""
 
 from typing import Any
 
+from facecore.data.arguments import Detect
+from facecore.data.marks import BOX_FRAMING
 from facecore.estimators.nearest import NearestTemplate
 from facecore.estimators.wccn import WCCN
 from facecore.features.concatenate import Concatenate
+from facecore.features.frozen import Frozen
 from facecore.features.gabor import Gabor
 from facecore.features.lbp import LBP
 from facecore.features.quantize import Quantize
 from facecore.features.resize import Resize
+from facecore.photos.pretrained import pretrained_embedding
 
 
-def default_steps() -> list[Any]:
+def default_steps(detect: Detect = False) -> list[Any]:
+    """For photos whose faces `detect` aligns, or else for cropped faces."""
+    if detect and detect != BOX_FRAMING:
+        return [Frozen(pretrained_embedding()), NearestTemplate("cosine")]
     edges = Gabor(grid=14, mirror=0.2)
     fine, coarse = (
         LBP(radius, grid=grid, root=True, mirror=0.2) for radius, grid in [(3, 4), (6, 3)]

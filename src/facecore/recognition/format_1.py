@@ -14,6 +14,7 @@ import numpy as np
 from facecore.core.estimator import clone
 from facecore.core.steps import count_fixed
 from facecore.core.validation import Array, check_integer
+from facecore.data.marks import BOX_FRAMING
 from facecore.estimators.nearest import NearestTemplate
 from facecore.estimators.scaler import Scaler
 from facecore.estimators.svc import SVC
@@ -59,7 +60,7 @@ def migrated(params: dict[str, Any], fitted: dict[str, Any]) -> dict[str, Any]:
     if is_as_fitted and fitted["calibration_"] is not None:
         rate = params["false_accept_rate"] or 0.01
         state["calibration"] = _table(fitted["calibration_"], rate, len(gallery.classes_), count)
-    return {"_state": state, "crop_": fitted["crop_"], "detect_": fitted["detect_"]}
+    return {"_state": state, "crop_": fitted["crop_"], "detect_": fitted["detect_"] and BOX_FRAMING}
 
 
 def _recovered(steps: list[Any], templates: Array) -> Array:

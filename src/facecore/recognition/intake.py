@@ -21,17 +21,18 @@ from facecore.core.validation import (
     is_image_object,
 )
 from facecore.data import Faces, read_images, resize_images
-from facecore.data.arguments import Crop, Size, check_crop, check_size
+from facecore.data.arguments import Crop, Detect, Size, check_crop, check_size
 from facecore.data.depth import to_bytes
-from facecore.data.marks import Cropped, Detected, marked
-from facecore.data.pictures import is_one_image
+from facecore.data.detection import Face, Finder, no_face
+from facecore.data.marks import Cropped, mark_of, marked
+from facecore.data.pictures import as_pictures, is_one_image
 
 # A matrix whose proportions differ from the model's images by more than this holds rows.
 _MOST_STRETCH = 2.5
 
 
 def training_images(
-    images: Any, size: Size | None, crop: Crop | None, detect: bool, labels: Any = None
+    images: Any, size: Size | None, crop: Crop | None, detect: Detect, labels: Any = None
 ) -> Array:
     """The samples to fit on. A single label tells one image from rows, or from narrow arrays."""
     size = None if size is None else check_size(size)
@@ -46,7 +47,7 @@ def training_images(
 
 
 def probe_images(
-    images: Any, shape: tuple[int, ...], crop: Crop | None, detect: bool, peak: float = 0
+    images: Any, shape: tuple[int, ...], crop: Crop | None, detect: Detect, peak: float = 0
 ) -> Array:
     """For a model fitted on samples of `shape`, whose values reached `peak`."""
     size = (shape[0], shape[1]) if len(shape) == 2 else None
@@ -55,6 +56,19 @@ def probe_images(
         X = X[None]
     X = _prepared(images, X, size, crop, detect)
     return _on_byte_scale(X) if size and 128 < peak <= 255 else X
+
+
+def main_faces(images: Any, finder: Finder, *, all_needed: bool) -> tuple[Array, list[Face | None]]:
+    """The working images of the photos that show a face, and each photo's main face or None."""
+    images, X = _split_forms(images)
+    if X is not None and X.ndim == 2 and X.shape[1] == prod(finder.size):
+        images = finder.stacked(X)  # rows, as scikit-learn passes faces that are cut already
+    pictures = as_pictures(images)
+    found = finder.in_each(pictures)
+    if all_needed and not all(found):
+        raise no_face(pictures[found.index([])])
+    crops = finder.stacked([each[0].image for each in found if each])
+    return crops, [each[0].face if each else None for each in found]
 
 
 def _split_forms(images: Any) -> tuple[Any, Array | None]:
@@ -87,14 +101,14 @@ def _is_one_probe(given: tuple[int, ...], shape: tuple[int, ...], cuts: bool) ->
 
 
 def _prepared(
-    images: Any, X: Array | None, size: Size | None, crop: Crop | None, detect: bool
+    images: Any, X: Array | None, size: Size | None, crop: Crop | None, detect: Detect
 ) -> Array:
     """Cut and resized. The result is marked as cut, so that it can be given to a model again."""
     if X is not None and X.ndim == 4 and X.shape[3] == 1:
         X = X[..., 0]
     if X is not None and X.ndim == 3 and crop and _is_cut_to(X, check_crop(crop), size):
         X = marked(X, crop, False)
-    if X is None or (X.size and _needs_reading(X, crop, detect)):
+    if X is None or (X.size and _needs_reading(X, size, crop, detect)):
         named = X is None or (isinstance(images, Faces) and X is images.images)
         return read_images(images if named else X, size=size, crop=crop, detect=detect)
     if X.ndim != 3 or not X.size or size is None or X.shape[1:] in (size, size[::-1]):
@@ -115,10 +129,14 @@ def _is_cut_to(X: Array, crop: Crop, size: Size | None) -> bool:
     return not has_room and X.shape[1:] in (size, (height, width))
 
 
-def _needs_reading(X: Array, crop: Crop | None, detect: bool) -> bool:
+def _needs_reading(X: Array, size: Size | None, crop: Crop | None, detect: Detect) -> bool:
     if X.ndim != 3:
         return X.ndim == 4
-    return bool((crop and not isinstance(X, Cropped)) or (detect and not isinstance(X, Detected)))
+    if detect and size and X.shape[1:] != size:  # an aligned face is reframed, never stretched
+        return True
+    return bool(
+        (crop and not isinstance(X, Cropped)) or (detect and type(X) is not mark_of(detect))
+    )
 
 
 def _on_byte_scale(X: Array) -> Array:

@@ -10,14 +10,16 @@ import numpy as np
 from facecore.core.estimator import Classifier, Estimator, NamedOutput, clone, name_steps
 from facecore.core.labels import as_labels
 from facecore.core.validation import Array, as_matrix, check_integer, check_number
-from facecore.data.arguments import Crop, Size
+from facecore.data.arguments import Crop, Detect, ImageLike, Size
+from facecore.data.detection import Face, Finder, choose_detector
+from facecore.data.pictures import one_picture
 from facecore.estimators.nearest import NearestTemplate
 from facecore.features.frozen import thawed
 from facecore.recognition import enrolment, ranking, storage
 from facecore.recognition.any_size import described
 from facecore.recognition.default import default_steps
 from facecore.recognition.format_1 import migrated
-from facecore.recognition.intake import labels_of, probe_images, training_images
+from facecore.recognition.intake import labels_of, main_faces, probe_images, training_images
 from facecore.recognition.match import Candidate, Match
 from facecore.recognition.ranking import Ranking
 from facecore.recognition.recipe import check_recipe, without_name
@@ -46,8 +48,9 @@ class Recognizer(NamedOutput, Classifier):
     threshold : float, optional
         A fixed distance to use in place of the calibrated one.
     crop : (top, left, height, width), optional
-    detect : bool, default False
-        Both as for `load_faces`, and applied to every image. `Faces` bring their own.
+    detect : bool, "yunet" or "haar", default False
+        Both as for `load_faces`, and applied to every image. `Faces` bring their own. With `detect`
+        and no `steps` the model is the photo recipe, which needs only one photo of one person.
 
     Attributes
     ----------
@@ -60,7 +63,7 @@ class Recognizer(NamedOutput, Classifier):
     gallery_ : NearestTemplate
         A template for each enrolled image.
     crop_, detect_
-        How images are read.
+        How images are read. `detect_` is the name of the detector, which never changes, or False.
 
     Examples
     --------
@@ -77,7 +80,7 @@ class Recognizer(NamedOutput, Classifier):
     _from_format_1 = staticmethod(migrated)
 
     crop_: Crop | None
-    detect_: bool
+    detect_: Detect
     _roster: Roster
 
     def __init__(
@@ -88,7 +91,7 @@ class Recognizer(NamedOutput, Classifier):
         false_accept_rate: float | None = 0.01,
         threshold: float | None = None,
         crop: Crop | None = None,
-        detect: bool = False,
+        detect: Detect = False,
     ) -> None:
         self.steps = steps
         self.size = size
@@ -135,8 +138,7 @@ class Recognizer(NamedOutput, Classifier):
         -------
         list
         """
-        self._rate()  # so that a bad one is found before any work is done
-        return check_recipe(default_steps() if self.steps is None else self.steps)
+        return self._recipe_for(getattr(self, "detect_", self.detect))
 
     def prepare(self, images: Any) -> Array:
         """Read images as this model does; before `fit`, as `fit` would.
@@ -173,8 +175,15 @@ class Recognizer(NamedOutput, Classifier):
         -------
         self
         """
-        steps, needs_calibration = self.recipe(), self._rate() is not None
-        X = training_images(described(self, images), self.size, self.crop, self.detect, labels)
+        # Faces that are cut already have settled which detector True stands for.
+        brought = getattr(images, "detect", False)
+        detect = choose_detector(
+            brought if brought and self.detect is True else self.detect or brought
+        )
+        steps, needs_calibration = self._recipe_for(detect), self._rate() is not None
+        X = training_images(
+            described(self, images), self.size, self.crop, self.detect and detect, labels
+        )
         roster = enrolment.begin(
             steps, X, as_labels(labels_of(images, labels), len(X)), needs_calibration
         )
@@ -183,7 +192,7 @@ class Recognizer(NamedOutput, Classifier):
             X.shape[1:],
             _roster=roster,
             crop_=self.crop or getattr(images, "crop", None),
-            detect_=bool(self.detect or getattr(images, "detect", False)),
+            detect_=detect,
         )
 
     def enroll(self, images: Any, labels: Any = None) -> Self:
@@ -244,7 +253,7 @@ class Recognizer(NamedOutput, Classifier):
         -------
         ndarray of shape (n, k)
         """
-        return self._fitted().vectors(self.prepare(images))
+        return self._fitted().vectors(self._probes(images)[0])
 
     def predict(self, images: Any) -> Array:
         """Closed set: the best enrolled person for each image, however far.
@@ -258,7 +267,7 @@ class Recognizer(NamedOutput, Classifier):
         ndarray of shape (n,)
         """
         roster = self._peopled()
-        return ranking.predict(roster, roster.vectors(self.prepare(images)))
+        return ranking.predict(roster, roster.vectors(self._probes(images)[0]))
 
     def decision_function(self, images: Any) -> Array:
         """A score for each person, higher for the nearer, for scikit-learn's scorers.
@@ -274,7 +283,7 @@ class Recognizer(NamedOutput, Classifier):
             people it has shape (n,) and is positive for the second, as scikit-learn requires.
         """
         roster = self._peopled()
-        scores = ranking.scores(roster, roster.vectors(self.prepare(images)))
+        scores = ranking.scores(roster, roster.vectors(self._probes(images)[0]))
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def score(self, images: Any, labels: Any = None, sample_weight: Any = None) -> float:
@@ -310,7 +319,7 @@ class Recognizer(NamedOutput, Classifier):
         """
         roster = self._peopled()
         top = len(roster.records.people) if top is None else check_integer("top", top)
-        return ranking.rank(roster, roster.vectors(self.prepare(images)), top)[0]
+        return ranking.rank(roster, roster.vectors(self._probes(images)[0]), top)[0]
 
     def identify(self, images: Any, top: int = 1) -> list[Match]:
         """Open set: name each image, or call it a stranger.
@@ -324,23 +333,37 @@ class Recognizer(NamedOutput, Classifier):
         Returns
         -------
         list of Match
+            With `detect`, for each photo's main face. A photo that shows none gets no label, no
+            `face` and no candidates.
         """
-        roster, X, top = self._fitted(), self.prepare(images), check_integer("top", top)
-        people = roster.records.people
-        if not len(people):
-            return [Match(None, inf, []) for _ in X]
-        records = roster.fixed(X)
-        vectors = as_matrix(roster.chain(records))
-        (best, distances), templates = ranking.rank(roster, vectors, top)
-        if templates is None:
-            templates = ranking.nearest_of(roster, vectors, best[:, 0])[0]
-        accepted = self._accepts(roster, X, records, templates, distances[:, 0], len(people))
-        return [
-            Match(names[0] if is_known else None, gaps[0], list(map(Candidate, names, gaps)))
-            for names, gaps, is_known in zip(
-                people[best].tolist(), distances.tolist(), accepted, strict=True
-            )
-        ]
+        top = check_integer("top", top)
+        X, faces = self._probes(images, all_needed=False)
+        matches = self._matches(X, top)
+        if faces is None:
+            return matches
+        found = iter(matches)
+        return [Match(*next(found), face) if face else Match(None, inf, []) for face in faces]
+
+    def identify_all(self, photo: ImageLike, top: int = 1) -> list[Match]:
+        """Open set: name every face in one photo. The model must have `detect` set.
+
+        Parameters
+        ----------
+        photo : image
+        top : int, default 1
+            List up to this many distinct people as candidates for each face.
+
+        Returns
+        -------
+        list of Match
+            One for each face, with its `face`; the main one first.
+        """
+        top, finder = check_integer("top", top), self._finder()
+        if finder is None:
+            raise ValueError("This model takes cropped faces; fit it with detect=True for photos.")
+        found = finder.faces(one_picture(photo), everyone=True)
+        matches = self._matches(finder.stacked([each.image for each in found]), top)
+        return [Match(*match, each.face) for match, each in zip(matches, found, strict=True)]
 
     def verify(self, images: Any, label: Any) -> Array:
         """Whether each image is one given person. A single claim allows a wider threshold.
@@ -355,14 +378,54 @@ class Recognizer(NamedOutput, Classifier):
         -------
         ndarray of shape (n,), bool
         """
-        roster, X = self._fitted(), self.prepare(images)
+        roster = self._fitted()
         counts, owners = roster.records.counts, roster.records.owners
-        person, records = owners[roster.records.owned_by(label).argmax()], roster.fixed(X)
+        person = owners[roster.records.owned_by(label).argmax()]
+        X, faces = self._probes(images, all_needed=False)
+        accepted = np.ones(len(X), bool) if faces is None else np.array(list(map(bool, faces)))
+        if len(X):
+            records = roster.fixed(X)
+            vectors = as_matrix(roster.chain(records))
+            templates, distances = ranking.nearest_of(roster, vectors, np.full(len(X), person))
+            # Someone with more images than most gives a stranger more chances.
+            chances = max(1, counts[person] / counts.mean())
+            accepted[accepted] = self._accepts(roster, X, records, templates, distances, chances)
+        return accepted
+
+    def _probes(
+        self, images: Any, all_needed: bool = True
+    ) -> tuple[Array, list[Face | None] | None]:
+        """Unlike a photo to enrol, a probe may have a rival to its main face."""
+        finder = self._finder()
+        if finder is None:
+            return self.prepare(images), None
+        return main_faces(images, finder, all_needed=all_needed)
+
+    def _finder(self) -> Finder | None:
+        self._check_fitted()
+        return Finder.of(self.detect_, self.input_shape_, self.crop_) if self.detect_ else None
+
+    def _matches(self, X: Array, top: int) -> list[Match]:
+        roster = self._fitted()
+        people = roster.records.people
+        if not (len(people) and len(X)):
+            return [Match(None, inf, []) for _ in X]
+        records = roster.fixed(X)
         vectors = as_matrix(roster.chain(records))
-        templates, distances = ranking.nearest_of(roster, vectors, np.full(len(X), person))
-        # Someone with more images than most gives a stranger more chances.
-        chances = max(1, counts[person] / counts.mean())
-        return self._accepts(roster, X, records, templates, distances, chances)
+        (best, distances), templates = ranking.rank(roster, vectors, top)
+        if templates is None:
+            templates = ranking.nearest_of(roster, vectors, best[:, 0])[0]
+        accepted = self._accepts(roster, X, records, templates, distances[:, 0], len(people))
+        return [
+            Match(names[0] if is_known else None, gaps[0], list(map(Candidate, names, gaps)))
+            for names, gaps, is_known in zip(
+                people[best].tolist(), distances.tolist(), accepted, strict=True
+            )
+        ]
+
+    def _recipe_for(self, detect: Detect) -> list[Any]:
+        self._rate()  # so that a bad one is found before any work is done
+        return check_recipe(default_steps(detect) if self.steps is None else self.steps)
 
     def _count_out(self) -> int:
         return self.gallery_.n_features_in_
@@ -375,7 +438,11 @@ class Recognizer(NamedOutput, Classifier):
         return {"_roster": storage.unpacked(fitted.pop("_state"))} if "_state" in fitted else {}
 
     def _named_steps(self) -> dict[str, Estimator]:
-        steps = default_steps() if self.steps is None else self.steps
+        steps = (
+            default_steps(getattr(self, "detect_", self.detect))
+            if self.steps is None
+            else self.steps
+        )
         listed = steps if isinstance(steps, (list, tuple)) else []
         return name_steps([step for step in listed if hasattr(step, "get_params")])
 

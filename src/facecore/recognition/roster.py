@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from facecore._kernels.passes.means import group_means
 from facecore.core.estimator import Estimator, clone
 from facecore.core.labels import OnePersonError
 from facecore.core.steps import fitted_copy, transformed
@@ -137,6 +138,10 @@ class Roster:
         records, stored = self.records, self.known.get("templates")
         if self.chain.steps:
             stored = stored_templates(self.chain(records.vectors) if stored is None else stored)
+        elif self._own_calibration() and len(records):
+            self.known.pop("earlier", None)
+            means = group_means(records.rows, records.owners).astype(records.rows.dtype)
+            stored = stored_templates(means[records.owners])
         elif records.rows.dtype == np.uint8:
             stored = GrowingArray(records.rows, dtype=np.float32)
         else:
@@ -185,7 +190,8 @@ class Roster:
         if not len(records):
             return Calibration(CHANCES, np.zeros(len(CHANCES)))
         if self.peers is None:
-            return self._own_calibration()(records.vectors, records.owners)
+            cosines = self._own_calibration()(records.rows, records.owners, CHANCES)
+            return Calibration(CHANCES, 1 - cosines)
         measured = self._measured() if len(records.people) >= FEWEST_PEOPLE else None
         if self.is_learned or (measured is None and self.peers.by_features):
             return measured or self._loose()
@@ -201,7 +207,8 @@ class Roster:
 
     def _own_calibration(self) -> Any:
         last = self.fixed.steps[-1] if self.fixed.steps and len(self.recipe) == 1 else None
-        return getattr(thawed(last), "_calibrate", None)
+        own = getattr(thawed(last), "_least_cosines", None)
+        return own if own and is_nearest(self.recipe[0]) and self.metric == "cosine" else None
 
     def _measured(self) -> Calibration | None:
         steps, records = self.recipe[:-1], self.records

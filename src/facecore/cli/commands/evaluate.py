@@ -40,6 +40,9 @@ from facecore.cli.splitting import draws, make_cv, split_options, take_split_opt
     help="The recipe. Repeat it to compare several.",
 )
 @click.option("--model", "model_path", type=FILE, metavar="MODEL", help="Test this saved model.")
+@click.option(
+    "--pairs", type=FILE, metavar="LIST", help="Verify these pairs, listed as in LFW's pairs.txt."
+)
 @settings_option
 @split_options
 @click.option(
@@ -57,6 +60,7 @@ def evaluate(
     source: str,
     methods: tuple[str, ...],
     model_path: Path | None,
+    pairs: Path | None,
     settings: tuple[tuple[str, str], ...],
     dimensions: tuple[int, ...] | None,
     answers: bool,
@@ -69,6 +73,7 @@ def evaluate(
     The table gives the accuracy with its 95% interval, the equal error rate of verification, the
     share of known people that identify accepts and names correctly (open_set), and the share of
     strangers that it names. A saved model's strangers are the people whom it does not know.
+    With --pairs it gives the accuracy of same-or-different, with its deviation over the folds.
 
     With --repeats, --dimensions or several --train-per-person, it is the table of a paper: each
     method's mean accuracy and its deviation for each N. --figures then draws accuracy by dimension.
@@ -79,13 +84,29 @@ def evaluate(
       facecore evaluate people/ -m eigenfaces --train-per-person 5
       facecore evaluate people/ -m all --train-per-person 2,3,5 --repeats 20 --latex
       facecore evaluate new/ --model people.npz
+      facecore evaluate lfw/ --pairs pairs.txt --detect
     """
     splitting = take_split_options(options)
     if dimensions and (answers or not splitting["train_per_person"]):
         raise click.UsageError("--dimensions needs --train-per-person, and gives no --answers.")
+    if model_path:
+        reading = "size", "crop", "detect", "detector"
+        refuse_beside("--model", "methods", "settings", *reading, *splitting)
+    if pairs:
+        selecting = "pattern", "exclude", "min_images", "skip_bad", "encoding"
+        refuse_beside("--pairs", "answers", "dimensions", "figures", *selecting, *splitting)
+        if model_path:
+            recipes = {model_path.name: load_recognizer(model_path)}
+        else:
+            recipes = build_each(methods, settings)
+            detect = options["detector"] or options["detect"]
+            for each in recipes.values():
+                each.set_params(size=options["size"], crop=options["crop"], detect=detect)
+        rows = [_pairs_row(name, each, pairs, source) for name, each in recipes.items()]
+        print_rows(rows, style, SCORE_FORMATS | {"deviation": SCORE_FORMATS["accuracy"]})
+        return 0
     folder = FigureFolder(figures) if figures else None
     if model_path:
-        refuse_beside("--model", "methods", "settings", "size", "crop", "detect", *splitting)
         model = load_recognizer(model_path)
         faces, labels = load_source_for(model, source, **options)
         tests = {model_path.name: partial(fc.evaluate, model, faces.images, labels)}
@@ -115,6 +136,20 @@ def evaluate(
             folder.save(f"confusion-{name}", fc.plot.confusion_matrix(result))
         folder.report()
     return int(len(results) < len(tests))
+
+
+def _pairs_row(name: str, model: fc.Recognizer, pairs: Path, source: str) -> dict[str, Any]:
+    start = perf_counter()
+    result = fc.evaluate_pairs(model, pairs, source)
+    return {
+        "method": name,
+        "accuracy": result.accuracy,
+        "deviation": result.deviation,
+        "eer": result.equal_error_rate,
+        "pairs": len(result.same),
+        "refused": result.refused,
+        "seconds": perf_counter() - start,
+    }
 
 
 def _run(

@@ -45,7 +45,7 @@ def info(model_path: Path, style: str | None) -> None:
         say(f"steps      {', '.join(steps)}")
         say(f"size       {'x'.join(map(str, model.input_shape_))}")
         say(f"crop       {','.join(map(str, model.crop_ or ['none']))}")
-        say(f"detect     {'yes' if model.detect_ else 'no'}")
+        say(f"detect     {model.detect_ or 'no'}")
         say(f"templates  {holdings(model)}, {model.gallery_.n_features_in_} values each")
         say(f"threshold  {model.threshold_:.5g} ({model.gallery_.metric_}), {origin}")
         say()
