@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from facecore.core.errors import InputError, Option
 from facecore.data import load_faces
 from facecore.data.decoding import MAX_FILE_BYTES
-from tests.data.files import skipped_names, write_images, zip_folder
+from tests.data.files import encoded, noise, skipped_names, write_images, zip_folder
 
 
 @pytest.fixture
@@ -59,6 +59,8 @@ def test_clutter_is_listed_and_never_a_person(folder, load):
         ("1_1.pgm,1_2.pgm,2_1.pgm", "1,1,2"),
         ("al_20240101_120000.jpg,al_20240305_081500.jpg,bo_2024-01-01 12.00.jpg", "al,al,bo"),
         ("User.1.1.jpg,User.1.2.jpg,User.2.1.jpg", "User.1,User.1,User.2"),
+        ("m1_1.jpg,m2_1.jpg,s1_1.jpg,s2_1.jpg", "m1,m2,s1,s2"),
+        ("emp1_1.jpg,emp2_1.jpg,emp3_1.jpg,emp4_1.jpg", "emp1,emp2,emp3,emp4"),
         ("al_lee_1.jpg,al_lee_2.jpg,bo_roy_1.jpg", "al_lee,al_lee,bo_roy"),
     ],
 )
@@ -81,6 +83,9 @@ def test_flat_names(folder, load, names, people):
         "Al_Happy_1.jpg,Al_Sad_1.jpg,Bo_Happy_1.jpg,Bo_Sad_1.jpg",
         "KA.AN1.39.tiff,KA.HA1.29.tiff,KL.AN1.167.tiff",
         "al_1_1.jpg,al_2_1.jpg,bo_1_1.jpg",
+        "anna1_1.jpg,anna2_1.jpg",
+        "anna_1_1.jpg,anna_2_1.jpg",
+        "anna1_1.jpg,anna2_1.jpg,bob1_1.jpg,bob2_1.jpg",
         "Al_1.jpg,al_2.jpg",
         "01_al_1.jpg,02_al_1.jpg,03_bo_1.jpg",
     ],
@@ -134,6 +139,7 @@ def test_train_and_test_are_not_people(folder, load):
         "data/al_1.png,data/bo_1.png,test/al_2.png",
         "training-data/al/1.png,training-data/bo/1.png,test-data/al/2.png",
         "TrainDatabase/al_1.png,TestDatabase/bo_1.png",
+        "red/al/1.png,blue/bo/1.png",
         "monday/al_1.png,monday/bo_1.png,friday/al_2.png,friday/bo_2.png",
         "monday/al/1.png,monday/bo/1.png,friday/al/2.png,friday/bo/2.png",
     ],
@@ -150,10 +156,36 @@ def test_sets_are_refused_and_the_advice_gives_the_people(folder, load, names):
 
 @pytest.mark.parametrize("joint", "/_")
 def test_a_few_folders_of_many_names_are_not_people(folder, load, joint):
-    names = (f"{'fe' * (n % 2)}male/p{n}{joint}{shot}.png" for n in range(6) for shot in (1, 2))
+    names = (f"{'fe' * (n % 2)}male/p{n}{joint}{shot}.png" for n in range(3) for shot in (1, 2))
     write_images(folder, *names)
-    with pytest.raises(InputError, match="2 folders hold 6 names"):
+    with pytest.raises(InputError, match="2 folders hold 3 names"):
         load()
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "al/beach/1.png,al/2.png,bo/party/1.png,bo/2.png",
+        "al/al/1.png,bo/bo/1.png",
+        "al/albert_1.png,al/albert_2.png,bo/bob_1.png,bo/bob_2.png",
+        ",".join(f"{who}/{who}_{a}E-{e}.png" for who in ("al", "bo") for a in "uvw" for e in "12"),
+    ],
+)
+def test_albums_and_series_that_leave_no_doubt(folder, load, names):
+    write_images(folder, *names.split(","))
+    assert load().people == ["al", "bo"]
+
+
+@pytest.mark.parametrize("other", ["al lee", "Al_Lee", "Al Lee "])
+def test_one_name_in_two_spellings_is_questioned(tmp_path, other):
+    # In a zip, since many disks cannot hold both.
+    with zipfile.ZipFile(tmp_path / "set.zip", "w") as archive:
+        for seed, name in enumerate(["Al Lee", other, "Bo"]):
+            archive.writestr(f"{name}/1.png", encoded(noise(seed)))
+    with pytest.raises(InputError, match="one person or two") as caught:
+        load_faces(tmp_path / "set.zip")
+    (pattern,) = (part.value for part in caught.value.reason.parts if isinstance(part, Option))
+    assert len(load_faces(tmp_path / "set.zip", pattern=pattern).people) == 3
 
 
 def test_a_lone_folder_with_a_common_name_is_no_person(folder, load):

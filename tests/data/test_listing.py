@@ -72,6 +72,7 @@ def test_labels(folder, written, label):
         ("image,name,class\ns/b.png,Al,5b\ns/b.png,Bo,5b\n", "'name' or 'class'"),
         ("s/b.png;1\ns/b.png;NaN\n", "Line 2.*'NaN'"),
         ("s/b.png;1\ns/b.png;1.000\n", r"Line 2.*'1\.000'"),
+        ("s/b.png;Al\ns/Zoë, a.png;al\n", "'Al' and 'al' may be one person"),
         ("s/b.png;1.23E+11\n", "Line 1.*plain digits"),
     ],
 )

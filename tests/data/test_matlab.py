@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.io import savemat
 
-from facecore.data import load_faces, make_faces, resize_images
+from facecore.data import load_faces, make_faces, read_images, resize_images
+from facecore.data.sources import matlab
 from tests.data.files import noise
 
 SQUARE = make_faces(3, 1, (32, 32)).images
@@ -127,6 +128,27 @@ def test_limit_is_read_from_the_header(tmp_path):
     file.write_bytes(file.read_bytes().replace(shape, huge, 1))
     with pytest.raises(ValueError, match=r"faces\.mat.*limit"):
         load_faces(file)
+
+
+@pytest.mark.parametrize("faces", [{"X": ROWS}, as_cells(SQUARE)], ids=["struct", "cells"])
+def test_limit_holds_inside_structs_and_cells(tmp_path, monkeypatch, faces):
+    monkeypatch.setattr(matlab, "MAX_MATLAB_VALUES", 3000)
+    with pytest.raises(ValueError, match=r"3,072 values, past the limit"):
+        load(tmp_path, data=faces, Y=LABELS)
+
+
+def test_faces_that_show_no_way_up_are_reported(tmp_path):
+    ramps = np.add.outer(np.arange(32), np.arange(32))[None] * np.arange(1, 4)[:, None, None]
+    with pytest.warns(UserWarning, match="which way is up"):
+        load(tmp_path, X=as_rows(ramps), Y=LABELS)
+
+
+@pytest.mark.parametrize("size", [(24, 24), (32, 32), (48, 42)])
+@pytest.mark.parametrize("order", "FC")
+def test_faces_all_lit_from_one_side_come_out_upright(tmp_path, data_folder, size, order):
+    images = read_images(sorted(data_folder.glob("yaleb/*/*A+070E+00*")), size=size)
+    faces = load(tmp_path, X=images.reshape(len(images), -1, order=order), Y=np.arange(len(images)))
+    assert_array_equal(faces.images, images)
 
 
 def test_real_files(data_folder):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -67,7 +69,14 @@ def test_a_folds_threshold_comes_from_the_others(evaluate):
 
 @pytest.mark.parametrize(
     "text",
-    [GOOD.replace("\t", " "), "\ufeff" + GOOD.replace("\n", "\r\n\r\n"), GOOD.replace("\t", ",")],
+    [
+        GOOD.replace("\t", " "),
+        "\ufeff" + GOOD.replace("\n", "\r\n\r\n"),
+        GOOD.replace("\t", ","),
+        f"Our pairs of 2027\n# two folds\n{GOOD}",
+        re.sub(r"\w+", r'"\g<0>"', GOOD),
+        re.sub(r"\t\d+", r"\g<0>.0", GOOD).replace("\t", ";"),
+    ],
 )
 def test_a_list_as_people_save_it(evaluate, text):
     assert_allclose(evaluate(fc.lbph(), text).distances, evaluate(fc.lbph()).distances)
@@ -81,6 +90,7 @@ def test_a_list_without_folds(evaluate):
     ("text", "words"),
     [
         ("", "no pairs"),
+        ("s1 one two\ns1 1 2", "Line 1 is not a pair"),
         ("s1 1 2\ns1 one two", "Line 2 is not a pair"),
         ("s1 1 2\ns1 1 s2 9", "Line 2 asks for image 9 of s2"),
         ("s1 1 2", "only one kind"),

@@ -1,7 +1,9 @@
 """Lists of pairs of images, in the layout of LFW's pairs.txt."""
 
+import csv
 import re
 from collections import Counter
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from facecore.core.validation import Array
 from facecore.data.arguments import PathLike, check_path
 from facecore.data.decoding import read_file, without_image_suffix
 from facecore.data.sources.catalog import Catalog
+from facecore.data.sources.names import normalize_name
 
 _LAYOUT = "A line is 'name 1 2' for one person's images, or 'name 1 other 2' for two people's."
 
@@ -22,19 +25,20 @@ class Pairs(NamedTuple):
 
 
 def read_pairs(path: PathLike, catalog: Catalog) -> Pairs:
-    """The first line may give the number of folds, and of pairs of each kind in a fold."""
+    """A line above the pairs may give the number of folds, and of pairs of each kind in a fold."""
     path = check_path(path, "pairs")
     try:
         text = read_file(path).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError("bad_list", "It is not UTF-8 text; save it so.", path=path) from error
-    lines = [(number, _fields(line)) for number, line in enumerate(text.splitlines(), 1)]
+        lines = [(number, _fields(line)) for number, line in enumerate(text.splitlines(), 1)]
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise InputError("bad_list", "It is no list in UTF-8; save it so.", path=path) from error
     lines = [(number, fields) for number, fields in lines if fields]
-    heading = lines.pop(0)[1] if lines and _is_heading(lines[0][1]) else []
-    places = _places(catalog)
+    places, people = _places(catalog), set(map(str, catalog.labels))
+    above = list(takewhile(lambda line: _is_heading(line[1], people), lines))
+    counts = next((fields for _, fields in above if all(map(_is_number, fields))), [])
 
     def find(number: int, name: str, shot: str) -> int:
-        place = places.get((name, int(shot)))
+        place = places.get((normalize_name(name), int(shot)))
         if place is None:
             problem = f"Line {number} asks for image {shot} of {name}, and {catalog.source} "
             remedy = "has no one file of that person whose name ends in that number."
@@ -42,7 +46,7 @@ def read_pairs(path: PathLike, catalog: Catalog) -> Pairs:
         return place
 
     pairs = []
-    for number, fields in lines:
+    for number, fields in lines[len(above) :]:
         if len(fields) == 3:
             fields.insert(2, fields[0])
         if len(fields) != 4 or not (_is_number(fields[1]) and _is_number(fields[3])):
@@ -50,10 +54,10 @@ def read_pairs(path: PathLike, catalog: Catalog) -> Pairs:
         pairs.append((find(number, *fields[:2]), find(number, *fields[2:])))
     if not pairs:
         raise InputError("bad_list", f"It has no pairs. {_LAYOUT}", path=path)
-    folds = int(heading[0]) if len(heading) == 2 else 1
-    if len(heading) == 2 and len(pairs) != 2 * folds * int(heading[1]):
+    folds = int(counts[0]) if len(counts) == 2 else 1
+    if len(counts) == 2 and len(pairs) != 2 * folds * int(counts[1]):
         problem = (
-            f"Its first line promises {folds} folds with {heading[1]} pairs of each kind, but it "
+            f"Its heading promises {folds} folds with {counts[1]} pairs of each kind, but it "
             f"has {len(pairs)} pairs in all. Correct that line."
         )
         raise InputError("bad_list", problem, path=path)
@@ -61,19 +65,24 @@ def read_pairs(path: PathLike, catalog: Catalog) -> Pairs:
 
 
 def _fields(line: str) -> list[str]:
-    """Names may hold spaces where something else parts the fields."""
-    fields = re.split(r"[\t,;]", line) if re.search(r"[\t,;]", line.strip()) else line.split()
-    return [field.strip() for field in fields if field.strip()]
+    """Names may hold spaces where something else parts the fields. Data frames write 2 as 2.0."""
+    if line.lstrip().startswith("#"):
+        return []
+    delimiter = next((each for each in "\t;,|" if each in line.strip()), " ")
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return [re.sub(r"^(\d+)\.0+$", r"\1", cell.strip()) for cell in cells if cell.strip()]
 
 
 def _is_number(text: str) -> bool:
     return text.isdecimal() and len(text) < 19
 
 
-def _is_heading(fields: list[str]) -> bool:
-    """The counts, or the titles of the columns."""
-    numbers = list(map(_is_number, fields))
-    return (len(fields) <= 2 and all(numbers)) or (len(fields) > 2 and not any(numbers))
+def _is_heading(fields: list[str], people: set[str]) -> bool:
+    """The counts, a title or the names of the columns; but never a pair with a slip in it."""
+    if len(fields) <= 2 and all(map(_is_number, fields)):
+        return True
+    is_numbered = len(fields) in (3, 4) and _is_number(fields[1]) and _is_number(fields[-1])
+    return not is_numbered and normalize_name(fields[0]) not in people
 
 
 def _places(catalog: Catalog) -> dict[tuple[str, int], int]:

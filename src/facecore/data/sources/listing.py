@@ -17,7 +17,7 @@ from facecore.data.faces import Skipped
 from facecore.data.pictures import Picture
 from facecore.data.sources.catalog import Catalog, Exclusions
 from facecore.data.sources.columns import choose_label_column
-from facecore.data.sources.names import normalize_name
+from facecore.data.sources.names import check_spellings, normalize_name
 
 _DELIMITERS = ";\t,| "
 _SAMPLE_ROWS = 50
@@ -101,6 +101,7 @@ def _parse(text: str, folder: Path) -> list[tuple[str, str]]:
             raise _bad_list(f"A quoted value runs on to line {row.line}; keep it on one line.")
     labels = [_clean_label(row.cell(label_column)) for row in records]
     _check_numbers(labels, records)
+    check_spellings(dict.fromkeys(labels))
     return [(row.cell(path_column), label) for row, label in zip(records, labels, strict=True)]
 
 

@@ -45,12 +45,7 @@ def _read_variables(path: Path, excluded: Exclusions) -> dict[str, NDArray[Any]]
 
     shapes = {name: shape for name, shape, _ in _parse(path, whosmat) if not excluded([name])}
     for name, shape in shapes.items():
-        if math.prod(shape) > MAX_MATLAB_VALUES:
-            raise InputError(
-                "too_large",
-                f"{name}, of shape {shape}, is past the limit of {MAX_MATLAB_VALUES:,} values; "
-                "split the file.",
-            )
+        _check_count(name, math.prod(shape))
     loaded = _parse(path, partial(loadmat, variable_names=list(shapes))) if shapes else {}
     arrays, waiting = {}, [(name, loaded.get(name)) for name in shapes]
     for name, value in waiting:
@@ -58,8 +53,19 @@ def _read_variables(path: Path, excluded: Exclusions) -> dict[str, NDArray[Any]]
             if value.dtype.names and value.size == 1:
                 waiting += [(f"{name}.{field}", value[field].item()) for field in value.dtype.names]
             else:
+                # The file's headers give no sizes for what lies in a struct or in cells.
+                is_cells = value.dtype == object
+                _check_count(name, sum(map(np.size, value.flat)) if is_cells else value.size)
                 arrays[name] = value
     return arrays
+
+
+def _check_count(name: str, count: int) -> None:
+    if count > MAX_MATLAB_VALUES:
+        raise InputError(
+            "too_large",
+            f"{name} has {count:,} values, past the limit of {MAX_MATLAB_VALUES:,}; split the file.",
+        )
 
 
 def _parse(path: Path, parser: Callable[[Any], Any]) -> Any:

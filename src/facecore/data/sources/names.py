@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from facecore.core.errors import InputError, Option
 from facecore.data.decoding import without_image_suffix
@@ -17,6 +18,12 @@ _NAMELESS = re.compile(
     rf"|{_DATE})([\W\d_].*)?|face|person|subject|user|sample",
     re.I,
 )
+# s1 and s2, or User.1 and User.2 as OpenCV's tutorials have them, are people with numbers.
+_COUNTER = re.compile(
+    r"[^\W\d_]?|id|sub|subj|subject|person|user|student|face|class|employee|actor", re.I
+)
+_ENDS_IN_NUMBER = re.compile(r"(.*?)[ _.-]*\d+")
+_MOST_SITTINGS = 3  # more numbers than this after the only name in a set count people
 _LETTERS = re.compile(r"[^\W\d_]*")
 _SEPARATOR = re.compile(r"[ _.-]+")
 
@@ -24,6 +31,29 @@ _SEPARATOR = re.compile(r"[ _.-]+")
 def normalize_name(name: str) -> str:
     """macOS spells accents in file names as two code points, and keyboards as one."""
     return unicodedata.normalize("NFC", name)
+
+
+def check_spellings(names: Iterable[str], *remedy: str | Option) -> None:
+    """Refuse Anna Lee beside anna_lee. `remedy` is another way to keep them apart."""
+    first: dict[str, str] = {}
+    for name in names:
+        if (other := first.setdefault(_plainly(name), name)) != name:
+            raise InputError(
+                "ambiguous_labels",
+                f"{other!r} and {name!r} may be one person or two. If one, spell them alike. If "
+                "two, rename one",
+                *remedy,
+                ".",
+            )
+
+
+def mentions(name: str, person: str) -> bool:
+    """Whether a file is named after this person, as yaleB01_P00A is."""
+    return f" {_plainly(person)} " in f" {_plainly(name)} "
+
+
+def _plainly(name: str) -> str:
+    return " ".join(name.replace("_", " ").casefold().split())
 
 
 def is_nameless(stem: str) -> bool:
@@ -44,7 +74,7 @@ def people_in_names(names: list[str]) -> list[str]:
     numbered = set(filter(None, found))
     distinct = list(dict.fromkeys(people))
     initials = Counter(map(_leading_letters, distinct))
-    doubtful = _perhaps_one_person(distinct)
+    doubtful = _perhaps_one_person(distinct) | _perhaps_sittings(distinct)
     for name, person in zip(names, people, strict=True):
         # anna1 and anna2, or anna_sad and anna_glad, may be one person or two.
         is_vague = person.isdecimal() or initials[_leading_letters(person)] > 1
@@ -59,11 +89,14 @@ def people_in_names(names: list[str]) -> list[str]:
                 "anna_1.jpg, or a regular expression whose first group is the person: ",
                 Option("pattern", "^([^_.]+)"),
                 " for the first word, ",
+                Option("pattern", r"^([^\d_.]+)"),
+                " for that word without its number, ",
                 Option("pattern", r"(.+)[_.]\d+\."),
                 " for all before the last number, ",
                 Option("pattern", r"(.+)\."),
                 " for the whole name.",
             )
+    check_spellings(distinct)
     return people
 
 
@@ -83,7 +116,7 @@ def _perhaps_one_person(people: list[str]) -> set[str]:
     namesakes = [group for group in endings.values() if len(group) > 1]
     shared = [ending for group in namesakes for ending in group.values()]
     if len(endings) == 1 and all(ending.isdecimal() for ending in shared):
-        return set()  # User.1 and User.2, as OpenCV's tutorials number people
+        return set()  # left to _perhaps_sittings
     # Few people share a surname, but everyone has a Happy and a Sad.
     uses = Counter(ending for group in endings.values() for ending in group.values())
     are_conditions = 2 * sum(uses[ending] > 1 for ending in shared) > len(shared)
@@ -97,6 +130,22 @@ def _perhaps_one_person(people: list[str]) -> set[str]:
         person
         for group in namesakes
         if are_conditions or sum(not _is_surname(ending) for ending in group.values()) > 1
+        for person in group
+    }
+
+
+def _perhaps_sittings(people: list[str]) -> set[str]:
+    """Names that differ only by a last number: anna1 and anna2 may be two sittings of Anna's."""
+    by_stem = defaultdict(set)
+    for person in people:
+        if match := _ENDS_IN_NUMBER.fullmatch(person):
+            by_stem[match[1].casefold()].add(person)
+    return {
+        person
+        for stem, group in by_stem.items()
+        if len(group) > 1
+        and not _COUNTER.fullmatch(stem)
+        and not len(group) == len(people) > _MOST_SITTINGS
         for person in group
     }
 

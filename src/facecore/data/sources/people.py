@@ -6,7 +6,9 @@ from collections import Counter, defaultdict
 from facecore.core.errors import InputError, Option
 from facecore.data.decoding import without_image_suffix
 from facecore.data.sources.names import (
+    check_spellings,
     is_nameless,
+    mentions,
     normalize_name,
     numbered_name,
     people_in_names,
@@ -22,6 +24,7 @@ _SET_NAME = re.compile(
     re.I,
 )
 _DATE = re.compile(r"(19|20)\d\d(\d{4})?([\W_].*)?")
+_NEARLY_ALL = 0.8  # someone with an album or two also has loose photos; a set of people has none
 _OWN_FOLDER = Option("pattern", "([^/]+)/[^/]+$")
 _FIRST_WORD = Option("pattern", "^([^_]+)_")
 
@@ -62,6 +65,7 @@ def find_people(
             return folders
         return find_people([parts[depth + 1 :] for parts in paths], None, zipped=False)
     _check_folders_are_people(inside, depth)
+    check_spellings(filter(None, counts), ", or pass ", _top_folder(depth))
     return folders
 
 
@@ -105,7 +109,14 @@ def _check_folders_are_people(paths: list[Parts], depth: int) -> None:
     homes = _possible_people(paths, depth)
     shared = [name for name, found_in in homes.items() if len(set(found_in)) > 1]
     subfolders = {parts[depth + 1] for parts in paths if len(parts) > depth + 2}
-    series = [name for name, found_in in homes.items() if name in subfolders or len(found_in) > 1]
+    # The subfolders and series of files that one folder has to itself, unless they repeat its name.
+    own = [
+        name
+        for name, (home, *others) in homes.items()
+        if set(others) <= {home}
+        and (name != home if name in subfolders else others and not mentions(name, home))
+    ]
+    is_divided = sum(len(homes[name]) for name in own) > _NEARLY_ALL * len(paths)
     if named := next(filter(_SET_NAME.fullmatch, folders), None):
         doubt = f"{named} looks like a set of people, not a person."
     elif len(shared) >= max(len(folders), 2):
@@ -113,22 +124,26 @@ def _check_folders_are_people(paths: list[Parts], depth: int) -> None:
             f"{shared[0]} and {shared[1]} each appear in several folders, so a folder such as "
             f"{folders[0]} may be a set of people, not a person."
         )
-    elif len(series) > max(len(folders), 2) ** 2:
+    elif is_divided and (subfolders.intersection(own) or len(own) > len(folders)):
         doubt = (
-            f"Its {len(folders)} folders hold {len(series)} names, such as {series[0]}, so each "
-            "may be a set of people, not a person."
+            f"Its {len(folders)} folders hold {len(own)} names, such as {own[0]} in "
+            f"{homes[own[0]][0]}, so each may be a set of people, not a person."
         )
     else:
         return
-    nested = any(len(parts) > depth + 2 for parts in paths)
+    nested = bool(subfolders)
     raise _ambiguous(
         f"{doubt} Load one set alone, or pass ",
         _OWN_FOLDER if nested else _FIRST_WORD,
         " to take each file's own folder" if nested else " to take each file's name up to '_'",
         " as the person. If the folders are people after all, pass ",
-        Option("pattern", f"^{'[^/]+/' * depth}([^/]+)/"),
+        _top_folder(depth),
         ".",
     )
+
+
+def _top_folder(depth: int) -> Option:
+    return Option("pattern", f"^{'[^/]+/' * depth}([^/]+)/")
 
 
 def _possible_people(paths: list[Parts], depth: int) -> dict[str, list[str]]:

@@ -5,21 +5,24 @@ from left to right.
 """
 
 import math
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facecore.core.errors import InputError, Option
+from facecore.core.errors import InputError, Option, warn
 from facecore.data.arguments import Pixels, Size
 from facecore.data.geometry import resize_image
 
 _SAMPLE_FACES = 50
-# One reading wins over another when its roughness, or its asymmetry, is below this share.
-_CLEARLY = 0.75
-# At 32 x 32 the means of ORL, PIE, Yale B and LFW measure under 0.1. Faces all lit from one side
-# measure over 0.5 either way up, and stay as they were stored.
-_MOST_ASYMMETRY = 0.35
-_COARSE = (24, 24)  # the scale of eyes and mouths, not of hair and noise
+_NARROWEST = 4  # pixels
+_CLEARLY = 0.75  # one reading wins over another when its roughness is below this share
+# By chance, one face of ORL, PIE, Yale B or LFW can be this much more symmetric on its side. The
+# mean of n faces can be about 1 / n as much.
+_CHANCE, _LEAST_LEAD = 0.6, 0.05
+_COARSE = 24  # pixels a side: the scale of eyes and mouths, not of hair and noise
+_SHADOW = 0.05  # of a face's mean brightness, below which the logarithm would only magnify noise
 
 
 def as_upright_faces(array: Pixels, count: int, size: Size | None) -> Pixels:
@@ -45,12 +48,17 @@ def _unrolled(rows: Pixels, size: Size | None) -> Pixels:
     # MATLAB's own order is column by column.
     by_columns = rows.reshape(len(rows), -1, run).swapaxes(1, 2)
     by_rows = by_columns.swapaxes(1, 2)
-    if _is_sideways(by_columns):
-        faces = by_rows
-    elif stated == by_rows.shape[1:] != by_columns.shape[1:] and not _is_sideways(by_rows):
-        faces = by_rows  # symmetry does not say, and the user does
-    else:
-        faces = by_columns
+    is_by_rows = _is_sideways(by_columns)
+    if is_by_rows is None and stated and stated[0] != stated[1]:
+        is_by_rows = stated == by_rows.shape[1:]  # symmetry does not say, and the user does
+    if is_by_rows is None:
+        warn(
+            "The faces in the .mat file are too few or too uneven to show which way is up, so they "
+            "are read column by column. If they come out sideways, save them as a height x width "
+            "x n array.",
+            UserWarning,
+        )
+    faces = by_rows if is_by_rows else by_columns
     if stated and stated != faces.shape[1:] and stated == faces.shape[:0:-1]:
         raise _wrong_size("Its faces are the other way round", (faces.shape[1], faces.shape[2]))
     return faces
@@ -68,26 +76,44 @@ def _wrong_size(problem: str, likely: Size | None) -> InputError:
 def _run_length(rows: Pixels) -> int | None:
     """How many pixels make a column or row: each resembles the one just that far on."""
     length = rows.shape[1]
-    sample = rows[:: -(-len(rows) // _SAMPLE_FACES)].astype(np.int16)
-
-    def roughness(run: int) -> float:
-        return float(np.abs(sample[:, run:] - sample[:, :-run]).mean())
-
-    shortest, longest = max(math.isqrt(length // 4), 4), math.isqrt(length * 4)
+    roughness = partial(_roughness, _sample(rows).astype(np.int16))
+    shortest, longest = max(math.isqrt(length // 4), _NARROWEST), math.isqrt(length * 4)
     runs = [run for run in range(shortest, longest + 1) if length % run == 0]
     best = min(runs, key=roughness, default=None)
     is_clear = best and roughness(best) < _CLEARLY * roughness(best + best // 4)
     return best if is_clear else None
 
 
-def _is_sideways(faces: Pixels) -> bool:
-    mean = faces.mean(axis=0)
-    mean = resize_image(mean if mean.ndim == 2 else mean.mean(axis=2), _COARSE)
-    return _asymmetry(mean.T) < min(_CLEARLY * _asymmetry(mean), _MOST_ASYMMETRY)
+def _is_sideways(faces: Pixels) -> bool | None:
+    """None where the faces are too few to tell."""
+    sample = _sample(faces)
+    side = min(_COARSE, *faces.shape[1:3])
+    sample = sample.mean(axis=3) if sample.ndim == 4 else sample.astype(np.float64)
+    if side < _NARROWEST or _roughness(sample, 1) >= _CLEARLY * _roughness(sample, side // 2):
+        return False  # these are no pictures
+    small = np.array([resize_image(face, (side, side)) for face in sample]).clip(0)
+    logs = np.log1p(small + _SHADOW * small.mean(axis=(1, 2), keepdims=True))
+    lead = _symmetry(logs.swapaxes(1, 2)) - _symmetry(logs)
+    return lead > 0 if abs(lead) > max(_CHANCE / len(sample), _LEAST_LEAD) else None
 
 
-def _asymmetry(picture: NDArray[np.float64]) -> float:
-    """From 0 to 2. It compares the changes down each column, which side light hardly alters."""
-    changes = np.diff(picture, axis=0)
-    changes = changes - changes.mean()
-    return 1 - float(np.vdot(changes, changes[:, ::-1]) / max(np.vdot(changes, changes), 1e-30))
+def _symmetry(logs: NDArray[np.float64]) -> float:
+    """From -1 to 1: how alike the mean changes down the left and the right columns are.
+
+    Side light multiplies a column by a constant, which leaves the changes in its logarithm as they
+    are. Limiting them keeps the edges of shadows from outweighing the eyes and the mouth.
+    """
+    changes = np.diff(logs, axis=1)
+    usual = np.abs(changes).mean(axis=(1, 2), keepdims=True)
+    mean = np.tanh(changes / np.maximum(usual, 1e-30)).mean(axis=0)
+    mean -= mean.mean(axis=0)
+    return float(np.vdot(mean, mean[:, ::-1]) / max(np.vdot(mean, mean), 1e-30))
+
+
+def _sample(faces: Pixels) -> Pixels:
+    return faces[:: -(-len(faces) // _SAMPLE_FACES)]
+
+
+def _roughness(faces: NDArray[Any], distance: int) -> float:
+    """The mean difference between values that lie this far apart on the second axis."""
+    return float(np.abs(faces[:, distance:] - faces[:, :-distance]).mean())
