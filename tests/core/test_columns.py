@@ -69,3 +69,11 @@ def test_a_scaler_takes_back_its_own_output():
 def test_a_named_tuple_is_cloned_as_one():
     size = namedtuple("Size", "height width")(20, 16)
     assert clone(fc.Recognizer(size=size)).size.width == 16
+
+
+@pytest.mark.filterwarnings("error:X does not have valid feature names")
+def test_evaluation_checks_a_frame_once():
+    model = fc.eigenfaces().fit(FRAME[::2], LABELS[::2])
+    assert fc.evaluate(model, FRAME[1::2], LABELS[1::2]).accuracy > 0.5
+    with pytest.raises(ValueError, match="same order"):
+        fc.evaluate(model, FRAME[list("fedcba")], LABELS)

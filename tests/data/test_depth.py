@@ -78,6 +78,19 @@ def test_16_bit_colour_png(gain):
     assert_array_equal(read_images(b"\x89PNG\r\n\x1a\n" + b"".join(chunks))[0], FACE)
 
 
+@pytest.mark.parametrize("gain", [1, 4095 / 255, 257])
+@pytest.mark.parametrize(
+    ("suffix", "compression", "has_alpha"),
+    [(".tif", 1, False), (".tif", 5, False), (".png", 1, True)],
+)
+def test_other_16_bit_colour_files(gain, suffix, compression, has_alpha):
+    cv2 = pytest.importorskip("cv2")
+    planes = [np.rint(FACE * float(gain))] * 3 + [np.full(FACE.shape, 65535)] * has_alpha
+    options = [cv2.IMWRITE_TIFF_COMPRESSION, compression] * (suffix == ".tif")
+    content = cv2.imencode(suffix, np.dstack(planes).astype(np.uint16), options)[1].tobytes()
+    assert_array_equal(read_images(content)[0], FACE)
+
+
 @pytest.mark.parametrize(
     "header", [b"P5\n40 50\n255\n", b"P5 40 50 255 ", b"P6\n# a\n40 50\n255\n"]
 )

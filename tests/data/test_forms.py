@@ -129,6 +129,21 @@ def test_align_face_keeps_any_type(dtype):
     assert_allclose(aligned.astype(float), fc.align_face(GREY, (5, 9), (14, 10)), atol=1)
 
 
+@pytest.mark.parametrize("reader", [fc.read_images, fc.Equalize().transform, fc.lbph().prepare])
+def test_odd_holders_of_images(reader):
+    expected, content = reader(GREY[None]), encoded(GREY)
+    for images in (memoryview(content), {content}, {"a": content}.values(), {"a": GREY}.values()):
+        assert_array_equal(reader(images), expected)
+    for unread in (None, [None], [GREY, None]):
+        with pytest.raises(TypeError, match="OpenCV gives None"):
+            reader(unread)
+
+
+def test_an_estimator_asks_for_a_list_in_place_of_an_iterator():
+    with pytest.raises(TypeError, match=r"generator.*list\(X\)"):
+        fc.PCA().fit(each for each in [GREY, GREY])
+
+
 def test_errors_carry_their_facts(tmp_path):
     (tmp_path / "a.png").write_bytes(encoded(GREY))
     with pytest.raises(fc.InputError) as caught:

@@ -204,6 +204,12 @@ class Estimator:
         fitted = {name: getattr(self, name) for name in self._saved} | changes
         return self.__sklearn_clone__()._adopt(self.input_shape_, _columns=self._columns, **fitted)
 
+    def _without_columns(self) -> Self:
+        """A twin that takes plain arrays in silence, for input that has been checked already."""
+        twin = copy(self)
+        twin._columns = None
+        return twin
+
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
         """The attributes that follow from the saved ones, which may come from a damaged file."""
         return {}
@@ -301,8 +307,7 @@ class NamedOutput(Estimator):
         return self._names_out(self._count_out(), input_features)
 
     def _count_out(self) -> int:
-        model: Any = copy(self)
-        model._columns = None
+        model: Any = self._without_columns()
         return model.transform(np.ones((1, *self.input_shape_), np.uint8)).size
 
     def _names_out(self, count: int, names_in: Array | None) -> Array:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Set, ValuesView
 from math import isfinite, prod
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -17,6 +17,8 @@ Array: TypeAlias = NDArray[Any]
 # Sums of squares of anything smaller stay finite in float64.
 LARGEST_VALUE = 1e140
 
+NONE_FROM_OPENCV = " OpenCV gives None for a file or frame that it cannot read."
+
 
 def as_numbers(X: ArrayLike, *, read: bool = True) -> Array:
     """`X` as an array of real numbers, not copied if it is one already.
@@ -26,13 +28,17 @@ def as_numbers(X: ArrayLike, *, read: bool = True) -> Array:
     if read and holds_images(X):
         return _read(X)
     if type(X) is not np.ndarray:
+        if X is None:
+            raise TypeError(f"X is None.{NONE_FROM_OPENCV}")
+        if isinstance(X, Iterator):
+            raise TypeError(f"X is a {type(X).__name__}, which is read only once; pass list(X).")
         sparse = sys.modules.get("scipy.sparse")
         if sparse is not None and sparse.issparse(X):
             raise TypeError("Sparse input is not supported; pass X.toarray().")
         if isinstance(X, np.ndarray) and np.any(getattr(X, "mask", False)):
             raise ValueError("X has masked values; fill them in or leave those samples out.")
         try:
-            X = np.asarray(X)
+            X = np.asarray(list(X) if isinstance(X, ValuesView) else X)
         except ValueError as error:
             raise ValueError(f"The samples in X must all have one shape: {error}") from error
     if X.dtype.kind in "buif":
@@ -65,10 +71,14 @@ def holds_images(X: Any) -> bool:
     """Whether `X` is images that make no one array: files, PIL images, or unlike arrays."""
     if type(X) is np.ndarray and X.ndim != 1:
         return False
-    is_column = getattr(X, "ndim", None) == 1 and getattr(X.dtype, "kind", "O") in "OUST"
-    if not (is_column or isinstance(X, Sequence)) or is_image_object(X):
+    if is_image_object(X) or isinstance(X, memoryview):
         return is_image_object(X)
-    if any(map(is_image_object, {type(each): each for each in X}.values())):
+    is_column = getattr(X, "ndim", None) == 1 and getattr(X.dtype, "kind", "O") in "OUST"
+    if not (is_column or isinstance(X, Sequence | Set | ValuesView)):
+        return False
+    # The reader of images names the place of a None.
+    kinds = {type(each): each for each in X}.values()
+    if any(each is None or is_image_object(each) for each in kinds):
         return True
     forms = {(each.shape, each.dtype == np.uint8) for each in X if isinstance(each, np.ndarray)}
     return len(forms) > 1 and all(len(shape) > 1 for shape, _ in forms)

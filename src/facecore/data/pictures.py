@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facecore.core.errors import InputError
-from facecore.core.validation import as_numbers, is_image_object
+from facecore.core.validation import NONE_FROM_OPENCV, as_numbers, is_image_object
 from facecore.data.arguments import Crop, ImageLike, check_path
 from facecore.data.decoding import MAX_FILE_BYTES, read_file
 from facecore.data.faces import Faces
@@ -62,7 +62,7 @@ def as_pictures(images: ImageLike | Iterable[ImageLike]) -> list[Picture]:
     """One picture for one image, and one each for a sequence, a stack or `Faces`."""
     if isinstance(images, Faces):
         return list(map(_array_picture, images.images, images.paths))
-    if is_image_object(images):
+    if images is None or is_image_object(images):
         return [_picture(images, 0)]
     if _is_array(images):
         array = _as_array(images)
@@ -131,7 +131,7 @@ def _picture(image: ImageLike, place: int) -> Picture:
         return Picture(getattr(image, "filename", "") or name, lambda: frame)
     if isinstance(image, list | tuple) or hasattr(image, "__array__"):
         return _array_picture(_as_array(image), name)
-    hint = " OpenCV gives None for a file or frame that it cannot read." * (image is None)
+    hint = NONE_FROM_OPENCV * (image is None)
     raise TypeError(f"Each image must be {_FORMS}, but {name} is {type(image).__name__}.{hint}")
 
 

@@ -5,6 +5,7 @@ Every form takes the same steps: depth, colour, reduction, orientation and crop.
 
 import io
 import struct
+import sys
 import threading
 from contextlib import nullcontext
 from math import prod
@@ -41,6 +42,7 @@ _TURNS = {
 }
 # The further frames of phones' files are previews and depth maps.
 _WITH_MAIN_FRAME = ("MPO", "HEIF")
+_DEEP_COLOUR = ("RGB;16", "RGBA;16")  # Pillow's raw modes
 
 # Only baseline JPEG is reduced as it is decoded; other huge files take hundreds of megabytes.
 _one_huge_file = threading.Lock()
@@ -139,7 +141,7 @@ def _from_pillow(
             wanted = max(image.width // scale, 1), max(image.height // scale, 1)
             draft = image.draft(None if colour else "L", wanted)
             decoded_at = round(size[1] / draft[1][2]) if draft else 1
-        if isinstance(stored, bytes) and _is_deep_colour_png(image):
+        if isinstance(stored, bytes) and _is_deep_colour(image):
             pixels = _from_array(_deep_colour(image, stored), colour)
         else:
             pixels = _flattened(image, colour)
@@ -194,15 +196,27 @@ def _flattened(image: "Image", colour: bool) -> Pixels:
     return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
-def _is_deep_colour_png(image: Any) -> bool:
-    return image.format == "PNG" and image.tile[0][3] == "RGB;16B"
+def _is_deep_colour(image: Any) -> bool:
+    return image.format in ("PNG", "TIFF") and _raw_mode(image.tile[0]).startswith(_DEEP_COLOUR)
+
+
+def _raw_mode(tile: Any) -> str:
+    return tile.args if isinstance(tile.args, str) else tile.args[0]
 
 
 def _deep_colour(image: "Image", content: bytes) -> NDArray[Any]:
     """Pillow keeps only the high bytes, which are nearly black where 8 to 12 bits are in use."""
     high = np.asarray(image)
-    if high.max() >= 16:
+    if high[..., :3].max() >= 16:
         return high
     again: Any = open_image(io.BytesIO(content))
-    again.tile = [again.tile[0]._replace(args="RGB;16L")]
+    again.tile = list(map(_in_other_byte_order, again.tile))
     return high * np.uint16(256) + np.asarray(again)
+
+
+def _in_other_byte_order(tile: Any) -> Any:
+    """A raw mode ends in B for big-endian, L for little-endian or N for the machine's own."""
+    mode = _raw_mode(tile)
+    is_big = mode[-1] == "B" or (mode[-1] == "N" and sys.byteorder == "big")
+    other = mode[:-1] + ("L" if is_big else "B")
+    return tile._replace(args=other if isinstance(tile.args, str) else (other, *tile.args[1:]))

@@ -103,7 +103,7 @@ def _chooser(model: Any, samples: Array, labels: Array) -> Callable[[Array], Rec
 
 
 def _test_as_it_is(model: Recognizer, X: Any, y: Any) -> Evaluation:
-    probes = model.prepare(X)
+    probes, model = model.prepare(X), model._without_columns()
     labels = as_labels(labels_of(X, y), len(probes))
     is_known = np.array([same(model.classes_, labels[i : i + 1]).any() for i in range(len(labels))])
     if not is_known.any():

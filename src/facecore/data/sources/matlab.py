@@ -64,7 +64,7 @@ def _check_count(name: str, count: int) -> None:
     if count > MAX_MATLAB_VALUES:
         raise InputError(
             "too_large",
-            f"{name} has {count:,} values, past the limit of {MAX_MATLAB_VALUES:,}; split the file.",
+            f"{name} has {count:,} values, past the limit of {MAX_MATLAB_VALUES:,}; split it up.",
         )
 
 
