@@ -1,7 +1,7 @@
 """Strangers named and known people named, by size and kind of gallery.
 
 Run `python -m benchmarks.galleries`, or name some of the tables: few, classic, sets, newcomers,
-history, svm, embeddings, cost. A pair is per cent of strangers named / of the known named
+frozen, history, svm, embeddings, cost. A pair is per cent of strangers named / of the known named
 rightly.
 """
 
@@ -122,6 +122,33 @@ def newcomers(draws=10, recipes=RECIPES):
     print_rows(["Newcomers", *HEADINGS], rows)
 
 
+def frozen(draws=10):
+    """Steps frozen on the 10 or 20 enrolled ORL people themselves, or on 18 others."""
+    features, orl = fc.Recognizer().recipe()[:3], faces_of("ORL")
+    recipes = {
+        "`PCA(20)`": [fc.PCA(20), fc.NearestTemplate("euclidean")],
+        "`FLD()`": [fc.FLD(), fc.NearestTemplate("euclidean")],
+        "`FLD()`, cosine": [fc.FLD(), fc.NearestTemplate("cosine")],
+        "`KernelPCA(20)`": [fc.KernelPCA(20), fc.NearestTemplate("euclidean")],
+        "The default's `WCCN()`": [*features, fc.WCCN(), fc.NearestTemplate("cosine")],
+    }
+
+    def measure(steps, people, on_others, seed):
+        is_other = np.isin(orl.labels, orl.people[seed : seed + 18 * on_others])
+        train, *probes = draw(orl[~is_other], people, 5, seed)
+        source = fc.Recognizer(steps, false_accept_rate=None)
+        *fixed, learned, _ = source.fit(orl[is_other] if on_others else train).steps_
+        return rates(fc.Recognizer([*fixed, fc.Frozen(learned), steps[-1]]).fit(train), *probes)
+
+    cases = {"10, on them": (10, False), "20, on them": (20, False), "10, on others": (10, True)}
+    rows = [
+        [name]
+        + [_cell([measure(steps, *case, seed) for seed in range(draws)]) for case in cases.values()]
+        for name, steps in recipes.items()
+    ]
+    print_rows(["Frozen step", *cases], rows)
+
+
 def history():
     """Per cent of answers that equal those of one `fit`, after 20 random changes."""
     train, test = faces_of("ORL").split(5)
@@ -185,7 +212,7 @@ def cost(sizes=(400, 4000, 20_000)):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", fc.CalibrationWarning)
-    tables = [few, classic, sets, newcomers, history, svm, embeddings, cost]
+    tables = [few, classic, sets, newcomers, frozen, history, svm, embeddings, cost]
     for table in tables:
         if table.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             print(f"\n{table.__name__}: {table.__doc__ or ''}\n")

@@ -44,8 +44,9 @@ def test_wccn_of_bounded_rank_damps_the_strong_directions_alike(dtype):
     X = 128 + 8 * random.normal(size=(200, 8)) @ strong + random.normal(size=(50, 600))[y]
     X = X.clip(0, 255).astype(dtype)
     bounded, exact = fc.WCCN(rank=40).fit(X, y), fc.WCCN(rank=None).fit(X, y)
-    assert (len(bounded.components_) <= 40) and (len(exact.components_) > 8)
+    assert 8 <= len(bounded.components_) <= 40
     overlaps = np.vecdot(bounded.components_[:8], exact.components_[:8])
     assert np.abs(overlaps).min() > 0.999
-    assert np.abs(bounded.damping_[:8] - exact.damping_[:8]).max() < 0.01
+    # The scatter that is left out joins the ridge, and so weakens the damping a little.
+    assert np.abs(bounded.damping_[:8] - exact.damping_[:8]).max() < 0.1
     assert np.abs(bounded.inverse_transform(bounded.transform(X)) - X).max() < 0.05

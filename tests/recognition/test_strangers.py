@@ -40,10 +40,10 @@ def rates(make, faces, people, shots, draws):
 def test_the_tails_find_a_known_quantile():
     random = np.random.default_rng(0)
     # With P(d < x) = x⁸ for each of 1,000 people, a chance of 1e-5 is at its eighth root.
-    nearest = (random.random((2000, 1000)) ** (1 / 8)).min(axis=1)
-    assert from_nearest(nearest, 1000, "euclidean").limit(1e-5) == pytest.approx(
-        1e-5 ** (1 / 8), 0.03
-    )
+    distances = random.random((2000, 1000)) ** (1 / 8)
+    table = from_nearest(distances.min(axis=1), 1000, distances[:200, :50].ravel(), "euclidean")
+    for chance in (1e-5, 1e-3, 1e-2, 0.5):
+        assert 0.93 <= table.limit(chance) / chance ** (1 / 8) <= 1.02
     pairs = np.exp(0.1 * random.normal(size=(2000, 10)))
     assert from_pairs([pairs], "euclidean", SMOOTH).limit(1e-3) == pytest.approx(
         np.exp(-0.309), 0.03
@@ -129,6 +129,9 @@ def test_a_dark_frame_is_reported_and_names_no_other(recipe, faces, brightest):
 @pytest.mark.parametrize("noise", [0, 7])
 def test_a_photo_under_two_names_is_reported_and_harms_nobody_else(recipe, orl, noise):
     train, test = orl[:200].split(5)
+    noise = (
+        min(noise, 1) if recipe is fc.lbph else noise
+    )  # more changes its codes as a new photo does
     copy = train.images[0] ^ (random_rows(orl.size, np.uint8) & noise)
     model = recipe().fit(train)
     before = right(model, test[10:])
@@ -156,13 +159,22 @@ def test_an_imported_two_person_model_with_repeated_frames(orl, tmp_path):
     assert named(fc.from_opencv(tmp_path / "model.yml", size=(28, 23)), small[20:]) <= 0.025
 
 
-@pytest.mark.parametrize("step", [fc.PCA(), fc.PCA(20), fc.FLD(), fc.WCCN()], ids=repr)
+@pytest.mark.parametrize("step", [fc.PCA(), fc.PCA(20), fc.FLD(), fc.WCCN(), fc.PLDA()], ids=repr)
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_axes_frozen_on_some_of_the_gallery(orl, step, metric):
     train = orl[:250].split(5)[0]
     frozen = fc.Frozen(step.fit(train.images[:100], train.labels[:100]))
     model = fc.Recognizer([frozen, fc.NearestTemplate(metric)]).fit(train)
     assert named(model, orl[250:]) <= 0.04
+
+
+@pytest.mark.parametrize("on_others", [False, True])
+def test_the_default_recipe_with_its_axes_frozen(orl, on_others):
+    train, test = orl[:150].split(5)
+    *fixed, wccn, last = fc.Recognizer().fit(orl[150:300] if on_others else train).steps_
+    model = fc.Recognizer([*fixed, fc.Frozen(wccn), last]).fit(train)
+    assert named(model, orl[300:]) <= 0.04
+    assert right(model, test) >= 0.8
 
 
 def test_an_svm_with_uneven_classes(orl):

@@ -6,6 +6,8 @@ A step needs `fit(X, y)` and `transform(X)`. Beyond that it may declare:
     It learns nothing from the samples, so each one's result can be computed once and kept.
 `_needs_two_people`
     It learns from the differences between people, and is left out while there is only one.
+`_is_lossless`
+    Its `inverse_transform` gives back any sample.
 `_has_nested_axes`
     With a smaller `n_components` it would keep the first of the same axes.
 `_takes_any_size`

@@ -73,7 +73,7 @@ class WCCN(Transformer):
         "components_": "float k d",
         "damping_": "float k",
     }
-    _needs_two_people = True
+    _needs_two_people = _is_lossless = True
 
     mean_: Array
     components_: Array

@@ -65,14 +65,18 @@ class Calibration:
         return Calibration(self.chances, np.minimum(self.limits, other.limits), self.is_measured)
 
 
-def from_nearest(distances: Array, people: float, metric: str) -> Calibration:
-    """From each stranger's distance to the nearest of `people` enrolled people."""
-    scores = _scores(distances, metric)
-    # Past the sample's reach, the chance for one person is not known to allow any more.
-    chances = -np.log1p(-np.arange(1, len(scores) + 1) / (len(scores) + 1)) / people
-    seen = np.interp(CHANCES, chances, scores)
-    tail = _exponential_tail(scores, people, CHANCES)
-    return _table(np.where(np.isfinite(tail), tail, seen), metric)
+def from_nearest(nearest: Array, people: float, pairs: Array, metric: str) -> Calibration:
+    """From each stranger's distance to the nearest of `people` enrolled people.
+
+    Those show only the tail. Larger chances, which `verify` needs, are read from `pairs`: some
+    distances between a stranger and one person.
+    """
+    tail = _exponential_tail(_scores(nearest, metric), people, CHANCES)
+    scores, in_tail = _scores(pairs, metric), np.isfinite(tail)
+    shares = np.arange(1, len(scores) + 1) / len(scores)
+    is_read = shares > max(CHANCES[in_tail][-1], _LEAST_TAIL / len(scores))
+    known = np.log(np.r_[CHANCES[in_tail], shares[is_read]]), np.r_[tail[in_tail], scores[is_read]]
+    return _table(np.maximum.accumulate(np.interp(np.log(CHANCES), *known)), metric)
 
 
 def from_pairs(distances: list[Array], metric: str, shape: Shape) -> Calibration:

@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facecore._kernels.neighbors.gallery import METRICS
 from facecore.core.labels import same
 from facecore.core.steps import input_for
 from facecore.core.validation import Array, as_matrix
-from facecore.estimators.nearest import NearestTemplate
 from facecore.recognition.peers import FEWEST_PEOPLE
 from facecore.recognition.roster import Roster
-from facecore.recognition.templates import nearest_people, person_distances
+from facecore.recognition.templates import distances_to, nearest_people, person_distances
 
 _CHUNK_VALUES = 1 << 22
 _LONGEST_SHORTLIST = 1 / 8  # of the people; for more, every distance is computed
@@ -63,11 +61,7 @@ def nearest_of(roster: Roster, vectors: Array, people: Array) -> tuple[Array, Ar
     templates, distances = np.empty(len(people), np.intp), np.empty(len(people))
     for person in np.unique(people):
         owned, probes = np.flatnonzero(roster.records.owners == person), people == person
-        if roster.metric in METRICS:
-            own = NearestTemplate(roster.metric).fit(roster.gallery.templates_[owned], owned)
-            found = own.distances(vectors[probes])
-        else:  # it takes its scale from the whole gallery
-            found = roster.gallery.distances(vectors[probes])[:, owned]
+        found = distances_to(roster.gallery, owned, vectors[probes])
         templates[probes], distances[probes] = owned[found.argmin(axis=1)], found.min(axis=1)
     return templates, distances
 

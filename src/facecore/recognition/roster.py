@@ -17,10 +17,9 @@ from facecore.core.labels import OnePersonError
 from facecore.core.steps import fitted_copy, transformed
 from facecore.core.validation import Array, as_matrix
 from facecore.estimators.nearest import NearestTemplate
-from facecore.estimators.pca import PCA
-from facecore.features.frozen import thawed
+from facecore.features.frozen import Frozen, thawed
 from facecore.linalg.gallery import GrowingArray
-from facecore.recognition import strangers
+from facecore.recognition import frozen_axes, strangers
 from facecore.recognition.calibration import CHANCES, Calibration, shape_of
 from facecore.recognition.chain import Chain
 from facecore.recognition.copies import find_copies, usable
@@ -195,14 +194,10 @@ class Roster:
         measured = self._measured() if len(records.people) >= FEWEST_PEOPLE else None
         if self.is_learned or (measured is None and self.peers.by_features):
             return measured or self._loose()
-        if measured is None:
-            measured = self.peers.calibration
-        # Holding people out of the last step cannot undo what earlier ones learned from them.
-        doubted = self.fixed.steps[: -1 if len(records.people) >= FEWEST_PEOPLE else None]
-        if any(map(_spans_its_samples, doubted)) or any(
-            hasattr(step, "centroids_") for step in self.fixed.steps
-        ):
-            return measured.stricter(strangers.by_stand_ins(self.gallery, len(records.people)))
+        measured = measured or self.peers.calibration
+        for step in (each.step for each in self.fixed.steps if isinstance(each, Frozen)):
+            if frozen_axes.may_favour(step, self.gallery, records):
+                return measured.stricter(frozen_axes.by_stand_ins(step, self.gallery, records))
         return measured
 
     def _own_calibration(self) -> Any:
@@ -214,12 +209,18 @@ class Roster:
         steps, records = self.recipe[:-1], self.records
         dimensions = self.chain(records.vectors[:1]).size
         shape = shape_of(self.metric, dimensions, len(records.people), self.yardstick is EMBEDDINGS)
-        sample = records, usable(records, self.copies), shape
-        if not self.is_learned:
-            if not any(map(_spans_its_samples, self.fixed.steps[-1:])):
-                return strangers.among_others(self.gallery, *sample)
-            steps = [PCA()]  # the templates are then the images, rotated
-        return strangers.by_holding_out(steps, self.recipe[-1], self.metric, *sample)
+        sample = usable(records, self.copies), shape
+        if self.is_learned:
+            return strangers.by_holding_out(steps, self.recipe[-1], self.metric, records, *sample)
+        measured = strangers.among_others(self.gallery, records, *sample)
+        last: Any = thawed(self.fixed.steps[-1]) if self.fixed.steps else None
+        if getattr(last, "_is_lossless", False):  # so it can be learned again without some people
+            before = Records.of(
+                last.inverse_transform(records.rows), records.labels, records.traits
+            )
+            again = strangers.by_holding_out([last], self.recipe[-1], self.metric, before, *sample)
+            return measured.stricter(again or measured)
+        return measured
 
     def _loose(self) -> Calibration:
         """As wide as the gallery itself, since `Peers` decides."""
@@ -246,8 +247,3 @@ def _fitted_to_one(step: Any, X: Array, y: Array) -> Any:
         ):
             return None
         raise
-
-
-def _spans_its_samples(step: Any) -> bool:
-    """Principal axes that keep their own images whole, but lose much of a stranger's."""
-    return 4 * getattr(step, "n_components_", 0) > getattr(step, "n_samples_", np.inf)

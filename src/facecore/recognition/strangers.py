@@ -19,21 +19,22 @@ from facecore.recognition.chain import Chain
 from facecore.recognition.folds import ignores_rotation, in_own_span, map_folds
 from facecore.recognition.records import Records
 from facecore.recognition.templates import (
+    distances_to,
     gallery_of,
     metric_for,
+    nearest_by_owner,
     nearest_people,
     person_distances,
     stored_templates,
 )
 
 _MANY_PEOPLE = 100  # from whom on the nearest distances alone show the tail
-_PROBES = 400  # in all; the tail's two numbers gain little from more
-_PAIR_PROBES = 160  # the same, where each gives a distance to every person
+PROBES = 400  # in all; the tail's two numbers gain little from more
+PAIR_PROBES = 160  # the same, where each gives a distance to every person
+_PAIR_PEOPLE = 48  # to whom those are measured, where people are many
 _HELD_OUT_PEOPLE = 50  # in all the folds together, beyond which no more folds are run
 _CHEAP_RECORDS = 160  # up to which ten folds take milliseconds
 _SPAN_RECORDS = 1000  # up to which folds gain by sharing one Gram matrix
-_STAND_INS = 2000
-_STAND_IN_STRENGTHS = (0.5, 0.8)
 
 
 def among_others(
@@ -47,8 +48,10 @@ def among_others(
         others = distances[owners[probes, None] != np.arange(people)].reshape(len(probes), -1)
         return from_pairs([others], gallery.metric_, shape)
     nearest, distances = nearest_people(gallery, records, gallery.templates_[probes], 2)
-    is_own = owners[nearest[:, 0]] == owners[probes]
-    return from_nearest(np.where(is_own, *distances.T[::-1]), people - 1, gallery.metric_)
+    to_others = np.where(owners[nearest[:, 0]] == owners[probes], distances[:, 1], distances[:, 0])
+    probes = probes[:PAIR_PROBES]
+    pairs = some_pairs(gallery, records.places, gallery.templates_[probes], records.places[probes])
+    return from_nearest(to_others, people - 1, pairs, gallery.metric_)
 
 
 def by_holding_out(
@@ -69,7 +72,7 @@ def by_holding_out(
     held_out = [records.places % groups == fold for fold in range(folds)]
     probes = [records.sample(_probe_count(people) // folds, usable & each) for each in held_out]
 
-    def measure(fold: int) -> Array | None:
+    def measure(fold: int) -> tuple[Array, Array] | None:
         inside = order[~held_out[fold][order]]
         X, y = vectors[inside], records.labels[inside]
         try:
@@ -83,40 +86,42 @@ def by_holding_out(
         gallery = gallery_of(templates, owners[inside], metric)
         strangers = stored_templates(chain(vectors[probes[fold]])).array
         if people < _MANY_PEOPLE:
-            return person_distances(gallery, owners[inside], strangers)
-        return gallery.kneighbors(strangers)[0][:, 0]
+            pairs = person_distances(gallery, owners[inside], strangers)
+            return pairs.min(axis=1), pairs
+        pairs = some_pairs(gallery, records.places[inside], strangers[: PAIR_PROBES // folds])
+        return gallery.kneighbors(strangers)[0][:, 0], pairs
 
     with progress(folds, "Calibrating", "fit") as advance:
-        distances = [each for each in map_folds(measure, folds, vectors) if each is not None]
-    if sum(map(len, distances)) < 4:
+        results = [each for each in map_folds(measure, folds, vectors) if each is not None]
+    nearest, pairs = ([each[part] for each in results] for part in range(2))
+    if sum(map(len, nearest)) < 4:
         return None
     if people < _MANY_PEOPLE:
-        return from_pairs(distances, metric, shape)
-    return from_nearest(np.concatenate(distances), people * (1 - 1 / groups), metric)
+        return from_pairs(pairs, metric, shape)
+    kept = people * (1 - 1 / groups)
+    return from_nearest(np.concatenate(nearest), kept, np.concatenate(pairs), metric)
 
 
-def by_stand_ins(gallery: NearestTemplate, people: int) -> Calibration:
-    """For frozen Fisher axes, which may have been learned from these very people.
-
-    Such axes throw each person far out from the centre, and a stranger lands among them like a
-    weak random mixture of them all. So Gaussian points stand in for strangers.
-    """
-    spread = np.sqrt(np.square(gallery.templates_, dtype=np.float64).mean(axis=0))
-    points = spread * np.random.default_rng(0).normal(size=(_STAND_INS, len(spread)))
-    distances = (gallery.kneighbors(each * points)[0][:, 0] for each in _STAND_IN_STRENGTHS)
-    weak, strong = (from_nearest(each, people, gallery.metric_) for each in distances)
-    return weak.stricter(strong)
+def some_pairs(
+    gallery: NearestTemplate, places: Array, probes: Array, own: Array | None = None
+) -> Array:
+    """The distances from the probes to a few people, but for the `own` person of each."""
+    people = np.unique(places)
+    people = people[:: -(-len(people) // _PAIR_PEOPLE)]
+    theirs = np.flatnonzero(np.isin(places, people))
+    distances = nearest_by_owner(distances_to(gallery, theirs, probes), places[theirs])
+    return distances.ravel() if own is None else distances[own[:, None] != people]
 
 
 def _probe_count(people: int) -> int:
-    return _PAIR_PROBES if people < _MANY_PEOPLE else _PROBES
+    return PAIR_PROBES if people < _MANY_PEOPLE else PROBES
 
 
 def _groups(people: int, records: int) -> int:
     """A fold holds out one group. The more people it keeps, the more it is like the real model."""
     if records <= _CHEAP_RECORDS:
         return min(people, 10)
-    return 4 if people < 64 else max(8, people // _PROBES)
+    return 4 if people < 64 else max(8, people // PROBES)
 
 
 def _sized_for(steps: Sequence[Any], labels: Array) -> list[Any]:

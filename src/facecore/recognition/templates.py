@@ -42,7 +42,8 @@ def gallery_of(
     elif metric in METRICS:
         rows = LocalGallery(stored, metric)
         check_vectors(stored.array, metric)
-    params = like.get_params() if isinstance(like, NearestTemplate) else {"metric": metric}
+    params: dict[str, Any] = {"metric": metric}
+    params |= like.get_params() if isinstance(like, NearestTemplate) else {}
     params["n_neighbors"] = 1  # any vote is the classifier's
     shape = stored.array.shape[1:]
     return NearestTemplate(**params)._adopt(shape, templates_=rows, labels_=labels, metric_=metric)
@@ -91,10 +92,21 @@ def _first_of_each(owners: Array) -> Array:
 
 def person_distances(gallery: NearestTemplate, owners: Array, probes: Array) -> Array:
     """The (probes, people) distances to each person's nearest template."""
-    order = owners.argsort(kind="stable")
-    starts = np.flatnonzero(np.diff(owners[order], prepend=-1))
     step = max(1, _CHUNK_DISTANCES // len(owners))
     chunks = (gallery.distances(probes[at : at + step]) for at in range(0, len(probes), step))
-    return np.concatenate(
-        [np.minimum.reduceat(each.take(order, axis=1), starts, axis=1) for each in chunks]
-    )
+    return np.concatenate([nearest_by_owner(each, owners) for each in chunks])
+
+
+def nearest_by_owner(distances: Array, owners: Array) -> Array:
+    """The least of each owner's columns, with the owners in rising order."""
+    order = owners.argsort(kind="stable")
+    starts = np.flatnonzero(np.diff(owners[order], prepend=-1))
+    return np.minimum.reduceat(distances.take(order, axis=1), starts, axis=1)
+
+
+def distances_to(gallery: NearestTemplate, indices: Array, probes: Array) -> Array:
+    """The distances from the probes to some of the templates."""
+    if gallery.metric_ not in METRICS:  # it takes its scale from the whole gallery
+        return gallery.distances(probes)[:, indices]
+    some = NearestTemplate(gallery.metric_).fit(gallery.templates_[indices], indices)
+    return some.distances(probes)
