@@ -20,7 +20,8 @@ from numpy.typing import ArrayLike
 
 from facecore._kernels.products.gram_floats import add_float_product
 from facecore._kernels.products.matmul import matmul
-from facecore.core.estimator import Classifier, training_rows
+from facecore.core.classifier import Classifier
+from facecore.core.estimator import training_rows
 from facecore.core.labels import as_labels, encode
 from facecore.core.limits import check_matrix_fits
 from facecore.core.threads import parallel_map

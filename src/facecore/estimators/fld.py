@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from facecore._kernels.passes.signs import fix_signs
 from facecore._kernels.products.matmul import matmul
-from facecore.core.estimator import Classifier, training_rows
+from facecore.core.classifier import Classifier
+from facecore.core.estimator import training_rows
 from facecore.core.labels import as_labels, encode_several, same
 from facecore.core.validation import (
     Array,

@@ -23,8 +23,9 @@ from facecore._kernels.passes.triangle import add_outer_products, mirror
 from facecore._kernels.products.gram import exact_pixels
 from facecore._kernels.products.projection import Projector
 from facecore.core.errors import warn
-from facecore.core.estimator import Transformer, training_rows
+from facecore.core.estimator import training_rows
 from facecore.core.limits import check_matrix_fits
+from facecore.core.transformer import Transformer
 from facecore.core.validation import (
     LARGEST_VALUE,
     Array,

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facecore.core.estimator import Classifier
+from facecore.core.classifier import Classifier
 from facecore.core.labels import as_labels, common_type, encode, same
 from facecore.core.limits import check_matrix_fits
 from facecore.core.validation import (
@@ -17,7 +17,7 @@ from facecore.core.validation import (
     check_shape,
     native,
 )
-from facecore.linalg import distributed
+from facecore.linalg import ballots, distributed
 from facecore.linalg.gallery import (
     METRICS,
     AnyGallery,
@@ -242,14 +242,8 @@ class NearestTemplate(Classifier):
             return self.labels_[indices[:, 0]]
         classes, codes = encode(self.labels_[indices.ravel()])
         codes = codes.reshape(indices.shape)
-        # Each voter gets its class's total, so that no probe needs a tally for every class.
-        probe_and_class = np.arange(len(codes))[:, None] * len(classes) + codes
-        tally = np.unique(probe_and_class, return_inverse=True)[1]
-        totals = np.bincount(tally.ravel(), weights.ravel())[tally]
-        if self.break_ties:
-            return classes[codes[np.arange(len(codes)), totals.argmax(axis=1)]]
-        is_leader = totals == totals.max(axis=1, keepdims=True)
-        return classes[np.where(is_leader, codes, len(classes)).min(axis=1)]
+        won = ballots.winners(codes, weights, len(classes), nearest_wins_ties=self.break_ties)
+        return classes[won]
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Give each class's share of the vote.
@@ -274,9 +268,7 @@ class NearestTemplate(Classifier):
         indices, weights = self._ballots(X)
         classes, codes = encode(self.labels_)
         check_matrix_fits(len(indices), len(classes), "predict_proba", "Pass fewer probes at once.")
-        votes = np.zeros((len(indices), len(classes)))
-        np.add.at(votes, (np.arange(len(votes))[:, None], codes[indices]), weights)
-        return votes / weights.sum(axis=1, keepdims=True)
+        return ballots.shares(codes[indices], weights, len(classes))
 
     def add(self, X: ArrayLike, y: Any = None) -> Self:
         """Add templates, at a cost that does not grow with the gallery.
@@ -371,10 +363,7 @@ class NearestTemplate(Classifier):
         distances, indices = self.kneighbors(X, min(self._voters(), len(self.labels_) or 1))
         if self.weights == "uniform":
             return indices, np.ones(indices.shape)
-        # Relative to the nearest, so that templates at distance 0 take the whole vote.
-        return indices, np.divide(
-            distances[:, :1], distances, np.ones(indices.shape), where=distances > 0
-        )
+        return indices, ballots.weights_by_distance(distances)
 
     def _new_numbers(self, count: int) -> Array:
         """Labels that go on from the gallery's own numbering."""

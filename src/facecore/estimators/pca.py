@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from facecore._kernels.passes.signs import fix_signs
 from facecore._kernels.products.matmul import matmul
-from facecore._kernels.runtime.matrix import Centered
 from facecore.core.limits import check_matrix_fits
 from facecore.core.validation import (
     Array,
@@ -20,13 +19,12 @@ from facecore.core.validation import (
     check_choice,
     check_finite,
     check_integer,
-    check_result,
     check_shape,
     native,
     native_blocks,
     result_type,
 )
-from facecore.linalg import distributed, principal_axes
+from facecore.linalg import distributed, face_space, principal_axes
 from facecore.linalg.moments import Stream
 from facecore.linalg.principal_axes import PrincipalAxes
 from facecore.linalg.projection import Projection, project, projector
@@ -276,7 +274,7 @@ class PCA(Projection):
         matrix = self._matrix(X)
         if n_components is not None:
             check_integer("n_components", n_components, 0, self.n_components_)
-        errors = self._residuals(matrix, self.components_[:n_components])
+        errors = face_space.distances_from(matrix, self.mean_, self.components_[:n_components])
         return errors.astype(result_type(matrix.dtype))
 
     def score_samples(self, X: ArrayLike) -> Array:
@@ -296,16 +294,9 @@ class PCA(Projection):
             Logarithms of densities. They are -inf if the axes leave other directions but no
             variance for them.
         """
-        matrix, variances = self._matrix(X), self.explained_variance_
-        terms = np.square(project(self._projector, matrix), dtype=np.float64) @ (1 / variances)
-        terms += np.log(2 * np.pi * variances).sum()
-        if others := self.n_features_in_ - self.n_components_:
-            noise = self.noise_variance_
-            if not noise:
-                return np.full(len(matrix), -np.inf)
-            terms += self._residuals(matrix, self.components_) ** 2 / noise
-            terms += others * np.log(2 * np.pi * noise)
-        return -terms / 2
+        matrix = self._matrix(X)
+        gaussian = self.mean_, self.components_, self.explained_variance_, self.noise_variance_
+        return face_space.log_likelihoods(matrix, project(self._projector, matrix), *gaussian)
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """Average `score_samples`, by which cross-validation can choose `n_components`.
@@ -367,16 +358,6 @@ class PCA(Projection):
         self._check_fitted()
         request = Request(PCA(n_components)._wanted(), self.solver, None, self.n_components_)
         return request.count(self.explained_variance_ratio_, 1.0, 1)
-
-    def _residuals(self, matrix: Array, axes: Array) -> Array:
-        errors = []
-        for rows in native_blocks(matrix, 8 << 20):
-            scores = matmul(Centered(rows, self.mean_), axes.T)
-            residuals = matmul(scores, axes, np.float64, self.mean_)
-            residuals -= rows
-            lengths = np.sqrt(np.vecdot(residuals, residuals))
-            errors.append(check_result(lengths[None], rows)[0])
-        return np.concatenate(errors)
 
     def _wanted(self) -> int | float | None:
         check_choice("solver", self.solver, ("auto", "dense", "lanczos"))

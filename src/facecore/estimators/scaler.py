@@ -10,7 +10,8 @@ from facecore._kernels.passes.conversion import copy_rows
 from facecore._kernels.passes.means import column_means
 from facecore._kernels.passes.spreads import column_spread
 from facecore._kernels.runtime.matrix import Centered
-from facecore.core.estimator import Transformer, training_rows
+from facecore.core.estimator import training_rows
+from facecore.core.transformer import Transformer
 from facecore.core.validation import Array, as_numbers, check_choice, result_type
 
 

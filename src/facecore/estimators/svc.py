@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 
 from facecore._kernels.passes.means import column_means
 from facecore._kernels.svm.kernel_matrix import Kernel, SampleSet
+from facecore.core.classifier import Classifier
 from facecore.core.errors import ConvergenceWarning, warn
-from facecore.core.estimator import Classifier, training_rows
+from facecore.core.estimator import training_rows
 from facecore.core.labels import as_labels, encode_several
 from facecore.core.limits import check_matrix_fits
 from facecore.core.validation import Array, as_weights, check_choice, check_integer, check_number

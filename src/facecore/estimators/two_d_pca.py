@@ -20,8 +20,9 @@ from facecore._kernels.products.gram_floats import add_float_product
 from facecore._kernels.products.matmul import matmul
 from facecore._kernels.products.projection import Projector
 from facecore._kernels.runtime.matrix import Centered
-from facecore.core.estimator import Transformer, training_rows
+from facecore.core.estimator import training_rows
 from facecore.core.limits import check_matrix_fits
+from facecore.core.transformer import Transformer
 from facecore.core.validation import (
     Array,
     as_matrix,

@@ -19,8 +19,9 @@ from facecore._kernels.passes.means import column_means
 from facecore._kernels.passes.spreads import column_spread
 from facecore._kernels.products.matmul import matmul
 from facecore._kernels.runtime.matrix import Centered
-from facecore.core.estimator import Transformer, training_rows
+from facecore.core.estimator import training_rows
 from facecore.core.labels import as_labels, encode
+from facecore.core.transformer import Transformer
 from facecore.core.validation import Array, check_integer, check_number, result_type
 from facecore.linalg.residuals import Residuals
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facecore.core.estimator import Transformer
+from facecore.core.transformer import Transformer
 from facecore.core.validation import Array, as_numbers, check_finite, check_shape, native
 
 # The kernels work in float32, and square what they filter.

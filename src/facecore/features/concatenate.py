@@ -6,8 +6,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facecore.core.estimator import Estimator, Transformer, name_steps
+from facecore.core.estimator import Estimator, name_steps
 from facecore.core.steps import fit_steps, is_fixed, is_transformer, transformed
+from facecore.core.transformer import Transformer
 from facecore.core.validation import Array, as_numbers, check_number, check_shape
 
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, Self
 from numpy.typing import ArrayLike
 
 from facecore.core.errors import NotFittedError
-from facecore.core.estimator import Transformer
 from facecore.core.steps import transformed
+from facecore.core.transformer import Transformer
 from facecore.core.validation import Array, as_numbers, check_shape
 
 

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from facecore._kernels.image.circular_lbp import circular_histograms
 from facecore.core.errors import InputError
-from facecore.core.estimator import Transformer
 from facecore.core.limits import check_matrix_fits
+from facecore.core.transformer import Transformer
 from facecore.core.validation import (
     Array,
     as_numbers,

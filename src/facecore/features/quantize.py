@@ -5,7 +5,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facecore.core.estimator import Transformer, training_rows
+from facecore.core.estimator import training_rows
+from facecore.core.transformer import Transformer
 from facecore.core.validation import Array, check_number
 
 

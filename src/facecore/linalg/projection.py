@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facecore._kernels.products.projection import Projector
-from facecore.core.estimator import Transformer
+from facecore.core.transformer import Transformer
 from facecore.core.validation import Array, check_result, is_native, native_blocks, result_type
 from facecore.linalg import distributed
 

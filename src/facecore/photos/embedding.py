@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facecore._kernels.products.matmul import matmul
-from facecore.core.estimator import Transformer
 from facecore.core.labels import as_labels, encode_several
 from facecore.core.model_file import check_fields
 from facecore.core.threads import parallel_map
+from facecore.core.transformer import Transformer
 from facecore.core.validation import Array, check_integer, check_number
 from facecore.estimators.plda import PLDA
 from facecore.features.base import ImageStep

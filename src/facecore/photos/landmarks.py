@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facecore._kernels.products.matmul import matmul
-from facecore.core.estimator import Transformer
+from facecore.core.transformer import Transformer
 from facecore.core.validation import Array, check_number
 from facecore.features.hog import HOG
 from facecore.photos.packing import pack, unpack

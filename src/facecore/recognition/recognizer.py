@@ -7,8 +7,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from facecore.core.estimator import Classifier, Estimator, NamedOutput, clone, name_steps
+from facecore.core.classifier import Classifier
+from facecore.core.estimator import Estimator, clone, name_steps
 from facecore.core.labels import as_labels
+from facecore.core.transformer import NamedOutput
 from facecore.core.validation import Array, as_matrix, check_integer, check_number
 from facecore.data.arguments import Crop, Detect, ImageLike, Size
 from facecore.data.detection import Face, Finder, choose_detector
