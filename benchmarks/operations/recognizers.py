@@ -105,6 +105,42 @@ COMMAND = _operation(
 )
 
 
+def _default_fit(images, labels):
+    def fit():
+        return fc.Recognizer().fit(images, labels).identify(images[0])[0].label
+
+    return fit, np.atleast_1d
+
+
+def _lbph_train(images, labels):
+    return lambda: _trained_lbph(images, labels), lambda model: [model.name(images[0])]
+
+
+DEFAULT_FIT = Operation({"facecore": _default_fit, "OpenCV": _lbph_train}, mostly_equal(1))
+
+
+def _top_people(templates, labels, probes):
+    model = fc.Recognizer([fc.NearestTemplate("euclidean")]).fit(templates, labels)
+    return (
+        lambda: model.identify(probes, top=3),
+        lambda matches: [[each.label for each in match.candidates] for match in matches],
+    )
+
+
+def _top_people_by_faiss(templates, labels, probes):
+    import faiss
+
+    index = faiss.IndexFlatL2(templates.shape[1])
+    index.add(templates)
+    return (
+        lambda: index.search(probes, 12)[1],
+        lambda found: [list(dict.fromkeys(labels[row]))[:3] for row in found],
+    )
+
+
+TOP_PEOPLE = Operation({"facecore": _top_people, "FAISS": _top_people_by_faiss}, mostly_equal(0.99))
+
+
 def _trained_lbph(images, labels):
     theirs = _OpenCV("lbph")
     theirs.train(images, labels)

@@ -19,7 +19,7 @@ def find_copies(records: Records, ratio: float, start: int = 0) -> Array:
     count = min(_NEIGHBOURS, len(records))
     if count < 2 or len(records) * (len(records) - start) > _MOST_COMPARISONS:
         return np.empty((0, 2), np.intp)
-    sketch, labels = records.sketch.array, records.labels
+    sketch, labels = records.sketch, records.labels
     distances, nearest = Gallery(sketch, "euclidean", once=True).nearest(sketch[start:], count)
     is_other = ~same(labels[nearest], labels[start:, None])
     first, rows = is_other.argmax(axis=1), np.arange(len(nearest))

@@ -1,4 +1,4 @@
-"""From a roster and probes to people, distances and decisions."""
+"""From a roster and probes to people and their distances."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from facecore.core.labels import same
 from facecore.core.steps import input_for
-from facecore.core.validation import Array, as_matrix
-from facecore.recognition.peers import FEWEST_PEOPLE
+from facecore.core.validation import Array
 from facecore.recognition.roster import Roster
 from facecore.recognition.templates import distances_to, nearest_people, person_distances
 
@@ -64,18 +63,6 @@ def nearest_of(roster: Roster, vectors: Array, people: Array) -> tuple[Array, Ar
         found = distances_to(roster.gallery, owned, vectors[probes])
         templates[probes], distances[probes] = owned[found.argmin(axis=1)], found.min(axis=1)
     return templates, distances
-
-
-def passes_second_check(
-    roster: Roster, records: Array, templates: Array, rate: float, people: float
-) -> Array:
-    """The check of peers.py, on probes as they leave the fixed steps."""
-    if roster.peers is not None and not roster.calibration.is_measured:
-        return roster.peers.accept(as_matrix(records), templates, rate / people, everyone=True)
-    if roster.peers is not None and len(roster.records.people) >= FEWEST_PEOPLE:
-        # Someone isolated is like a gallery of one.
-        return roster.peers.accept(as_matrix(records), templates, rate, everyone=False)
-    return np.ones(len(records), bool)  # the threshold has made that check, or needs none
 
 
 def _rank_all(roster: Roster, vectors: Array, top: int) -> Ranking:

@@ -11,7 +11,7 @@ from facecore.core.classifier import Classifier
 from facecore.core.estimator import Estimator, clone, name_steps
 from facecore.core.labels import as_labels
 from facecore.core.transformer import NamedOutput
-from facecore.core.validation import Array, as_matrix, check_integer, check_number
+from facecore.core.validation import Array, check_integer
 from facecore.data.arguments import Crop, Detect, ImageLike, Size
 from facecore.data.detection import Face, Finder, choose_detector
 from facecore.data.pictures import one_picture
@@ -22,11 +22,12 @@ from facecore.recognition.any_size import described
 from facecore.recognition.default import default_steps
 from facecore.recognition.format_1 import migrated
 from facecore.recognition.intake import labels_of, main_faces, probe_images, training_images
-from facecore.recognition.match import Candidate, Match
+from facecore.recognition.match import Match
+from facecore.recognition.open_set import OpenSet, rate_in_force
 from facecore.recognition.ranking import Ranking
 from facecore.recognition.recipe import check_recipe, without_name
 from facecore.recognition.roster import Roster
-from facecore.recognition.typical import check_scale, traits_of
+from facecore.recognition.typical import check_scale
 
 _CHANGING = Lock()  # so that threads which enrol at once lose nothing
 
@@ -130,8 +131,7 @@ class Recognizer(NamedOutput, Classifier):
     @property
     def threshold_(self) -> float:
         """The distance beyond which `identify` names nobody."""
-        roster = self._fitted()
-        return self._limit(roster, len(roster.records.people))
+        return self._open_set().limit(len(self.classes_))
 
     def recipe(self) -> list[Any]:
         """The steps that `fit` would use: `steps`, or the default ones.
@@ -340,7 +340,7 @@ class Recognizer(NamedOutput, Classifier):
         """
         top = check_integer("top", top)
         X, faces = self._probes(images, all_needed=False)
-        matches = self._matches(X, top)
+        matches = self._open_set().identify(X, top)
         if faces is None:
             return matches
         found = iter(matches)
@@ -364,7 +364,7 @@ class Recognizer(NamedOutput, Classifier):
         if finder is None:
             raise ValueError("This model takes cropped faces; fit it with detect=True for photos.")
         found = finder.faces(one_picture(photo), everyone=True)
-        matches = self._matches(finder.stacked([each.image for each in found]), top)
+        matches = self._open_set().identify(finder.stacked([each.image for each in found]), top)
         return [Match(*match, each.face) for match, each in zip(matches, found, strict=True)]
 
     def verify(self, images: Any, label: Any) -> Array:
@@ -380,18 +380,9 @@ class Recognizer(NamedOutput, Classifier):
         -------
         ndarray of shape (n,), bool
         """
-        roster = self._fitted()
-        counts, owners = roster.records.counts, roster.records.owners
-        person = owners[roster.records.owned_by(label).argmax()]
         X, faces = self._probes(images, all_needed=False)
         accepted = np.ones(len(X), bool) if faces is None else np.array(list(map(bool, faces)))
-        if len(X):
-            records = roster.fixed(X)
-            vectors = as_matrix(roster.chain(records))
-            templates, distances = ranking.nearest_of(roster, vectors, np.full(len(X), person))
-            # Someone with more images than most gives a stranger more chances.
-            chances = max(1, counts[person] / counts.mean())
-            accepted[accepted] = self._accepts(roster, X, records, templates, distances, chances)
+        accepted[accepted] = self._open_set().verify(X, label)
         return accepted
 
     def _probes(
@@ -407,23 +398,8 @@ class Recognizer(NamedOutput, Classifier):
         self._check_fitted()
         return Finder.of(self.detect_, self.input_shape_, self.crop_) if self.detect_ else None
 
-    def _matches(self, X: Array, top: int) -> list[Match]:
-        roster = self._fitted()
-        people = roster.records.people
-        if not (len(people) and len(X)):
-            return [Match(None, inf, []) for _ in X]
-        records = roster.fixed(X)
-        vectors = as_matrix(roster.chain(records))
-        (best, distances), templates = ranking.rank(roster, vectors, top)
-        if templates is None:
-            templates = ranking.nearest_of(roster, vectors, best[:, 0])[0]
-        accepted = self._accepts(roster, X, records, templates, distances[:, 0], len(people))
-        return [
-            Match(names[0] if is_known else None, gaps[0], list(map(Candidate, names, gaps)))
-            for names, gaps, is_known in zip(
-                people[best].tolist(), distances.tolist(), accepted, strict=True
-            )
-        ]
+    def _open_set(self) -> OpenSet:
+        return OpenSet(self._fitted(), self._rate(), self.threshold)
 
     def _recipe_for(self, detect: Detect) -> list[Any]:
         self._rate()  # so that a bad one is found before any work is done
@@ -440,11 +416,8 @@ class Recognizer(NamedOutput, Classifier):
         return {"_roster": storage.unpacked(fitted.pop("_state"))} if "_state" in fitted else {}
 
     def _named_steps(self) -> dict[str, Estimator]:
-        steps = (
-            default_steps(getattr(self, "detect_", self.detect))
-            if self.steps is None
-            else self.steps
-        )
+        detect = getattr(self, "detect_", self.detect)
+        steps = default_steps(detect) if self.steps is None else self.steps
         listed = steps if isinstance(steps, (list, tuple)) else []
         return name_steps([step for step in listed if hasattr(step, "get_params")])
 
@@ -462,29 +435,4 @@ class Recognizer(NamedOutput, Classifier):
         return self._roster
 
     def _rate(self) -> float | None:
-        """The rate to keep, or None if there is no calibrated threshold to apply."""
-        rate = self.false_accept_rate
-        rate = None if rate is None else check_number("false_accept_rate", rate, 0, 1)
-        return rate if self.threshold is None else None
-
-    def _limit(self, roster: Roster, people: float) -> float:
-        if self.threshold is not None:
-            return check_number("threshold", self.threshold, 0, closed=True)
-        rate = self._rate()
-        return inf if rate is None else roster.calibration.limit(rate / max(people, 1))
-
-    def _accepts(
-        self,
-        roster: Roster,
-        images: Array,
-        records: Array,
-        templates: Array,
-        distances: Array,
-        people: float,
-    ) -> Array:
-        accepted = distances <= self._limit(roster, people)
-        accepted &= roster.records.typical.resembles(traits_of(images), images.ndim == 3)
-        if (rate := self._rate()) is not None and accepted.any():
-            near = records[accepted], templates[accepted]
-            accepted[accepted] = ranking.passes_second_check(roster, *near, rate, people)
-        return accepted
+        return rate_in_force(self.false_accept_rate, self.threshold)

@@ -13,6 +13,7 @@ from facecore.linalg.gallery import GrowingArray
 from facecore.recognition.typical import Typical
 
 _SKETCH_SIZE = 48  # random directions, which keep a distance to about a tenth
+_SHORT_ROW = 256  # values, up to which making a sketch would cost more than it saves
 _BY_WIDTH = {1: np.uint8, 4: np.float32, 8: np.float64}
 
 
@@ -32,13 +33,17 @@ class Records:
     ) -> "Records":
         if widths is None:
             widths = np.full(len(vectors), vectors.itemsize, np.uint8)
-        # A type wider than the others need would be a trace of someone who was removed.
-        dtype = _BY_WIDTH[int(widths.max(initial=1))]
-        if labels.dtype.kind in "OU" or not len(labels):
-            labels = as_labels(labels.tolist(), len(labels))
         flat = vectors.reshape(len(vectors), np.prod(vectors.shape[1:]))
+        return cls._joined([flat], vectors.shape[1:], labels, traits, widths)
+
+    @classmethod
+    def _joined(
+        cls, parts: list[Array], shape: tuple[int, ...], labels: Array, traits: Array, widths: Array
+    ) -> "Records":
+        # A type wider than the others need would be a trace of someone who was removed.
+        dtype, labels = _BY_WIDTH[int(widths.max(initial=1))], _narrowest(labels)
         others = (GrowingArray(each, dtype=each.dtype) for each in (labels, traits, widths))
-        return cls(GrowingArray(flat, dtype=dtype), vectors.shape[1:], *others)
+        return cls(GrowingArray(*parts, dtype=dtype), shape, *others)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -66,9 +71,7 @@ class Records:
     def with_added(self, vectors: Array, labels: Array, traits: Array) -> "Records":
         if not len(self):
             return Records.of(vectors, labels, traits)
-        flat = vectors.reshape(len(vectors), -1)
-        if labels.dtype.kind in "OU":
-            labels = as_labels(labels.tolist(), len(labels))
+        flat, labels = vectors.reshape(len(vectors), -1), _narrowest(labels)
         longer = Records(
             self.stored.appended(flat, np.result_type(self.rows, flat)),
             self.shape,
@@ -76,15 +79,17 @@ class Records:
             self._traits.appended(traits, traits.dtype),
             self._widths.appended(np.full(len(flat), flat.itemsize, np.uint8), np.uint8),
         )
-        if "sketch" in vars(self):
-            vars(longer)["sketch"] = self.sketch.appended(_sketched(flat), np.float64)
+        if "_sketch" in vars(self):
+            vars(longer)["_sketch"] = self._sketch.appended(_sketched(flat), np.float64)
         return longer
 
     def without(self, label: Any) -> "Records":
         kept = ~self.owned_by(label)
-        return Records.of(
-            self.vectors[kept], self.labels[kept], self.traits[kept], self.widths[kept]
-        )
+        # Copying the runs between their records is twice as quick as selecting and then copying.
+        edges = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2)
+        runs = [self.rows[:0], *(self.rows[start:stop] for start, stop in edges)]
+        others = (each.compress(kept, axis=0) for each in (self.labels, self.traits, self.widths))
+        return Records._joined(runs, self.shape, *others)
 
     def owned_by(self, label: Any) -> Array:
         owned = same(self.labels, as_labels([label], 1))
@@ -136,12 +141,18 @@ class Records:
     @cached_property
     def places(self) -> Array:
         """For each record, its person's place by first appearance in `order`."""
-        first = np.unique(self.owners[self.order], return_index=True)[1]
+        first = np.full(len(self.people), len(self))
+        np.minimum.at(first, self.owners[self.order], np.arange(len(self)))
         return first.argsort().argsort()[self.owners]
 
+    @property
+    def sketch(self) -> Array:
+        """The vectors as floats in few dimensions, for finding copies."""
+        is_short = self.rows.shape[1] <= _SHORT_ROW and self.rows.dtype != np.uint8
+        return self.rows if is_short else self._sketch.array
+
     @cached_property
-    def sketch(self) -> GrowingArray:
-        """The vectors in a few dimensions, for finding copies."""
+    def _sketch(self) -> GrowingArray:
         return GrowingArray(_sketched(self.rows), dtype=np.float64)
 
     def sample(self, most: int, among: Array | None = None) -> Array:
@@ -158,8 +169,15 @@ class Records:
 
 
 def order_of(rows: Array) -> Array:
-    """Sorts rows along one direction, so any subset of them keeps its order."""
-    return matmul(rows, _directions(rows.shape[1], 1).T)[:, 0].argsort(kind="stable")
+    """Sorts rows along one direction, so any subset of them keeps its order, copies aside."""
+    return matmul(rows, _directions(rows.shape[1], 1).T)[:, 0].argsort()
+
+
+def _narrowest(labels: Array) -> Array:
+    if labels.dtype.kind == "U" and len(labels):
+        return labels.astype(f"U{np.strings.str_len(labels).max(initial=1)}", copy=False)
+    is_loose = labels.dtype.kind == "O" or not len(labels)
+    return as_labels(labels.tolist(), len(labels)) if is_loose else labels
 
 
 def _sketched(rows: Array) -> Array:

@@ -106,7 +106,7 @@ def some_pairs(
     gallery: NearestTemplate, places: Array, probes: Array, own: Array | None = None
 ) -> Array:
     """The distances from the probes to a few people, but for the `own` person of each."""
-    people = np.unique(places)
+    people = np.flatnonzero(np.bincount(places))
     people = people[:: -(-len(people) // _PAIR_PEOPLE)]
     theirs = np.flatnonzero(np.isin(places, people))
     distances = nearest_by_owner(distances_to(gallery, theirs, probes), places[theirs])
