@@ -77,6 +77,8 @@ def cases(seed):
         ("eigenfaces-one", recognizers.NAME_ONE, _on_orl("eigenfaces"), 3),
         ("lbph-one", recognizers.NAME_ONE, _on_orl("lbph"), 5),
         ("lbph-import-one", recognizers.IMPORTED_ONE, data.orl_first_five, 5),
+        ("default-fit", recognizers.DEFAULT_FIT, lambda: data.generated(800, 5), 1),
+        ("top-people", recognizers.TOP_PEOPLE, lambda: data.embeddings(250_000, 4, 50), 2),
         ("model-load", recognizers.LOAD, _on_orl("eigenfaces"), 10),
     ]
     reading = Case(

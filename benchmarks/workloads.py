@@ -36,6 +36,21 @@ def news_photos():
     return gallery, np.repeat(np.arange(50, dtype=np.int32), 5), [paths[5] for paths in people[::5]]
 
 
+def generated(people, shots):
+    """Drawn faces of 112 x 112, and labels."""
+    images = fc.make_faces(people, shots, (112, 112)).images
+    return images, np.repeat(np.arange(people, dtype=np.int32), shots)
+
+
+def embeddings(people, shots, probes):
+    """Templates of 128 values with their labels, and new images of some of the people."""
+    random = np.random.default_rng(0)
+    owners = np.r_[np.repeat(np.arange(people), shots), random.integers(people, size=probes)]
+    X = random.standard_normal((people, 128), np.float32)[owners]
+    X += 0.6 * random.standard_normal(X.shape, np.float32)
+    return X[:-probes], owners[:-probes], X[-probes:]
+
+
 def pixels(name):
     images = orl_first_five()[0] if name == "orl" else faces(name)[0]
     return images.reshape(len(images), -1)
