@@ -89,42 +89,5 @@ def _closed_set(orl):
     )
 
 
-def _open_set_rates(make, orl, fitted, enrolled, seed):
-    people = np.split(
-        np.random.default_rng(seed).permutation(orl.people), [fitted, fitted + enrolled]
-    )
-    first, later, strangers = (np.isin(orl.labels, group) for group in people)
-    train, test = orl[first].split(5, seed)
-    model = make().fit(train)
-    if enrolled:
-        train, test = orl[later].split(5, seed)
-        model.enroll(train)
-    named = [match.label is not None for match in model.identify(orl[strangers])]
-    return np.mean(named), np.mean(
-        np.array([match.label for match in model.identify(test)]) == test.labels
-    )
-
-
-def _open_set(orl):
-    rows = []
-    for fitted, enrolled in ((30, 0), (10, 0), (30, 5), (10, 20)):
-        rates = [
-            np.mean(
-                [_open_set_rates(make, orl, fitted, enrolled, seed) for seed in range(20)], axis=0
-            )
-            for make in RECIPES
-        ]
-        rows.append(
-            [
-                f"{fitted} fitted, {enrolled} enrolled",
-                *(f"{100 * false:.1f} / {100 * right:.0f}" for false, right in rates),
-            ]
-        )
-    print_rows(["People", *(f"`{make.__name__}()`" for make in RECIPES)], rows)
-
-
 if __name__ == "__main__":
-    faces = fc.load_faces(data_folder("orl"))
-    _closed_set(faces)
-    print("\nPer cent of strangers named / of the (newly) enrolled named correctly:\n")
-    _open_set(faces)
+    _closed_set(fc.load_faces(data_folder("orl")))

@@ -121,9 +121,10 @@ def test_a_newcomer_from_another_camera(make, orl, data_folder):
 def test_a_dark_frame_is_reported_and_names_no_other(recipe, faces, brightest):
     noise = gaussian_filter(np.random.default_rng(0).random((9, *faces.size)), (0, 2, 2))
     frames = np.uint8(brightest * (noise - noise.min()) / np.ptp(noise))
-    with pytest.warns(fc.CalibrationWarning, match=r"nearly black.*image 0 \('dark'\)"):
+    with pytest.warns(fc.CalibrationWarning, match=r"nearly black.*image 0 \('dark'\)") as reports:
         model = recipe().fit(faces).enroll(frames[0], "dark")
     assert named(model, frames) == 0
+    assert reports[0].filename == __file__
 
 
 @pytest.mark.parametrize("noise", [0, 7])

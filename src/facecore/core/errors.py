@@ -3,6 +3,8 @@
 import sys
 import warnings
 from functools import cache, partial
+from itertools import takewhile
+from traceback import walk_stack
 from typing import Any, NamedTuple, Self, TypeVar
 
 _Class = TypeVar("_Class", bound=type[Exception])
@@ -159,7 +161,10 @@ def shared_with_sklearn(own: _Class) -> _Class:
 
 
 def warn(message: str, category: type[Warning]) -> None:
-    warnings.warn(message, shared_with_sklearn(category), stacklevel=3)
+    """From the user's own line, since Python shows a warning once for each line."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe()))
+    ours = takewhile(lambda name: name.startswith("facecore."), modules)
+    warnings.warn(message, shared_with_sklearn(category), stacklevel=1 + len(list(ours)))
 
 
 @cache
