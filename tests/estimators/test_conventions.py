@@ -164,3 +164,20 @@ def test_search_needs_no_labels():
     assert ours.labels_.tolist() == list(range(32))
     copies = fc.NearestTemplate().fit(np.ones((4, 2)))
     assert copies.kneighbors()[1].ravel().tolist() == [1, 0, 0, 0]
+
+
+def test_scikit_learns_face_example_runs_with_the_import_swapped(faces):
+    X, y = faces.images.reshape(len(faces), -1) / 255, faces.labels
+
+    def scores(pca, kernel_pca, svc):
+        model = make_pipeline(
+            pca(n_components=20, svd_solver="full", whiten=True, random_state=42),
+            kernel_pca(20, kernel="linear", random_state=42),
+            svc(kernel="rbf", class_weight="balanced", tol=1e-6, random_state=42),
+        )
+        return model.fit(X[::2], y[::2]).decision_function(X[1::2])
+
+    expected = scores(decomposition.PCA, decomposition.KernelPCA, svm.SVC)
+    assert_allclose(scores(fc.PCA, fc.KernelPCA, fc.SVC), expected, atol=1e-3)
+    with pytest.raises(ValueError, match="svd_solver"):
+        fc.PCA(svd_solver="fast").fit(X)

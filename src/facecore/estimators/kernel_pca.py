@@ -64,6 +64,8 @@ class KernelPCA(Transformer):
         Of the "poly" kernel.
     coef0 : float, default 1
         Of the "poly" and "sigmoid" kernels.
+    random_state : optional
+        Taken so that programs for scikit-learn run as they are. Nothing here is random.
 
     Attributes
     ----------
@@ -126,12 +128,14 @@ class KernelPCA(Transformer):
         gamma: float | str | None = "scale",
         degree: int = 3,
         coef0: float = 1.0,
+        random_state: Any = None,
     ) -> None:
         self.n_components = n_components
         self.kernel = kernel
         self.gamma = gamma
         self.degree = degree
         self.coef0 = coef0
+        self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Find the axes.

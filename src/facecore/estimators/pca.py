@@ -30,6 +30,7 @@ from facecore.linalg.principal_axes import PrincipalAxes
 from facecore.linalg.projection import Projection, project, projector
 from facecore.linalg.spectrum import Request, check_count_or_share, rank_floor
 
+_SKLEARN_SOLVERS = ("auto", "full", "covariance_eigh", "arpack", "randomized")
 # What `partial_fit` leaves to be solved when it is first read.
 _SOLVED = (
     "mean_",
@@ -64,6 +65,9 @@ class PCA(Projection):
     drop_first : int, default 0
         Leave out this many of the strongest axes, which in faces mostly follow the lighting.
         `n_components` and the shares of variance then refer to what is left.
+    svd_solver, random_state
+        Taken so that programs for scikit-learn run as they are. They change nothing: the axes are
+        always exact, and always the same.
 
     Attributes
     ----------
@@ -138,11 +142,15 @@ class PCA(Projection):
         whiten: bool = False,
         solver: str = "auto",
         drop_first: int = 0,
+        svd_solver: str = "auto",
+        random_state: Any = None,
     ) -> None:
         self.n_components = n_components
         self.whiten = whiten
         self.solver = solver
         self.drop_first = drop_first
+        self.svd_solver = svd_solver
+        self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Find the axes.
@@ -361,6 +369,7 @@ class PCA(Projection):
 
     def _wanted(self) -> int | float | None:
         check_choice("solver", self.solver, ("auto", "dense", "lanczos"))
+        check_choice("svd_solver", self.svd_solver, _SKLEARN_SOLVERS)
         return check_count_or_share(self.n_components)
 
     def _request(self, dtype: Any, shape: tuple[int, ...]) -> Request:

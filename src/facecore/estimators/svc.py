@@ -59,6 +59,8 @@ class SVC(Classifier):
         "ovr" for a column a class, "ovo" for a column a pair.
     break_ties : bool, default False
         Give tied votes to the class with the larger summed margin, not to the first.
+    random_state : optional
+        Taken so that programs for scikit-learn run as they are. Nothing here is random.
 
     Attributes
     ----------
@@ -147,6 +149,7 @@ class SVC(Classifier):
         max_iter: int = -1,
         decision_function_shape: str = "ovr",
         break_ties: bool = False,
+        random_state: Any = None,
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -160,6 +163,7 @@ class SVC(Classifier):
         self.max_iter = max_iter
         self.decision_function_shape = decision_function_shape
         self.break_ties = break_ties
+        self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None = None) -> Self:
         """Train a machine for every pair of classes.
