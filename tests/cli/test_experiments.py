@@ -127,6 +127,7 @@ def test_bad_table_options_are_named(run, words, message):
 def test_names_stay_text_in_markup():
     columns = [["name", r"[a]_b & 5% \x{y} | <i>"]]
     assert markdown(columns, [False])[2] == r"| \[a\]\_b \& 5% \\x{y} \| \<i\> |"
+    assert latex([["name", "a--b"]], [False])[4] == r"a-{}-b \\"
     assert latex(columns, [False])[4] == (
         r"{[}a]\_b \& 5\% \textbackslash{}x\{y\} \textbar{} \textless{}i\textgreater{} \\"
     )

@@ -31,7 +31,8 @@ def markdown(columns: Columns, to_right: Sequence[bool]) -> list[str]:
 
 
 def latex(columns: Columns, to_right: Sequence[bool]) -> list[str]:
-    rows = _rows(columns, lambda text: text.translate(_LATEX))
+    # Two hyphens would become a dash.
+    rows = _rows(columns, lambda text: re.sub("-(?=-)", "-{}", text.translate(_LATEX)))
     head, *body = (" & ".join(row) + r" \\" for row in rows)
     sides = "".join("r" if is_right else "l" for is_right in to_right)
     rule = r"\hline"

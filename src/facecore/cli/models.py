@@ -5,16 +5,21 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import facecore as fc
-from facecore.cli.loading import headcount, load_source
+from facecore.cli.loading import headcount, load_source, summary
+from facecore.core.model_file import is_from_opencv
+from facecore.core.validation import Array
+from facecore.data.arguments import DEFAULT_SIZE
+from facecore.data.sources import open_source
 from facecore.plot.text import printable
 from facecore.recognition import any_size
 
 
 def load_recognizer(path: Path) -> fc.Recognizer:
-    return _as_recognizer(fc.load(path), path)
+    """A saved model or, to answer with but not to change, OpenCV's trainer.yml."""
+    return _as_recognizer(fc.from_opencv(path) if is_from_opencv(path) else fc.load(path), path)
 
 
 @contextmanager
@@ -43,9 +48,13 @@ def check_destination(path: Path) -> None:
             ) from error
 
 
+def takes_any_size(model: Any) -> bool:
+    return isinstance(model, fc.Recognizer) and any_size.describer(model) is not None
+
+
 def reading_options(model: Any) -> dict[str, Any]:
     """How to read files as the model's own were read. A bare estimator knows only the size."""
-    if isinstance(model, fc.Recognizer) and any_size.describer(model):
+    if takes_any_size(model):
         return {"size": None, "crop": None, "detect": False}
     if len(model.input_shape_) != 2:
         raise ValueError("This model was fitted on rows of numbers, so it cannot read images.")
@@ -53,13 +62,29 @@ def reading_options(model: Any) -> dict[str, Any]:
     return {"size": model.input_shape_, "crop": crop, "detect": detect}
 
 
-def load_source_for(
-    model: fc.Recognizer, source: str, **options: Any
-) -> tuple[fc.Faces, list[Any]]:
-    """Faces read as the model's own were, and their labels as the model spells them."""
+class Probes(NamedTuple):
+    samples: Array
+    labels: list[Any]  # as the model spells them
+    paths: list[str]
+    summary: str
+
+
+def load_source_for(model: fc.Recognizer, source: str, **options: Any) -> Probes:
+    """A set of faces, read as the model's own were."""
     options.update(reading_options(model))
-    faces = load_source(source, **options)
-    return faces, as_enrolled(model, faces.labels.tolist())
+    if takes_any_size(model):
+        # Faces have one size, so they only say which files to use.
+        options["size"] = DEFAULT_SIZE
+        faces = load_source(source, **options)
+        exclude = (*fc.DEFAULT_EXCLUDE, *options["exclude"])
+        with open_source(source, None, options["pattern"], exclude, options["encoding"]) as catalog:
+            by_name = {picture.name: picture for picture in catalog.pictures}
+            samples = model.prepare([by_name[path] for path in faces.paths])
+        described = headcount(len(faces), len(faces.people))
+    else:
+        faces = load_source(source, **options)
+        samples, described = faces.images, summary(faces)
+    return Probes(samples, as_enrolled(model, faces.labels.tolist()), faces.paths, described)
 
 
 def as_enrolled(model: fc.Recognizer, names: Iterable[Any]) -> list[Any]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import facecore as fc
 from facecore.cli.loading import without_clutter
 from facecore.cli.messages import describe
-from facecore.cli.models import reading_options
+from facecore.cli.models import reading_options, takes_any_size
 from facecore.core.errors import Reason
 from facecore.core.progress import progress
 from facecore.core.validation import Array
@@ -35,6 +35,9 @@ class Unusable(NamedTuple):
 
 def read_photos(paths: Sequence[str], model: fc.Recognizer) -> Iterator[Photos | Unusable]:
     """Batches of images, and the files that failed, so that one bad file stops no other."""
+    if takes_any_size(model):
+        yield from (_described(photo, model) for photo in list_photos(paths))
+        return
     reading = reading_options(model)
     with progress(len(paths), "Reading", "file") as advance:
         for path in paths:
@@ -62,6 +65,16 @@ def list_photos(paths: Sequence[str]) -> Iterator[str | Unusable]:
                 yield from _unusable(catalog.skipped)
         except (OSError, ValueError) as error:
             yield Unusable.of(path, error)
+
+
+def _described(photo: str | Unusable, model: fc.Recognizer) -> Photos | Unusable:
+    """Images of several sizes make no stack, but the rows that describe them do."""
+    if isinstance(photo, Unusable):
+        return photo
+    try:
+        return Photos([photo], model.prepare(photo))
+    except (OSError, ValueError) as error:
+        return Unusable.of(photo, error)
 
 
 def _read_folder(path: str, reading: dict[str, Any]) -> Iterator[Photos | Unusable]:

@@ -105,6 +105,10 @@ def load(path: str | PathLike[str]) -> Any:
         ArithmeticError,
         RecursionError,
     ) as error:
+        if is_from_opencv(path):
+            raise ValueError(
+                f"{path} is OpenCV's. Convert it with facecore.from_opencv(path).save(new_path)."
+            ) from error
         raise ValueError(
             f"{path} is damaged or is not a facecore model ({type(error).__name__}: {error}). "
             "Restore it from a copy, or train the model again."
@@ -146,6 +150,12 @@ def edit(path: str | PathLike[str]) -> Iterator[Any]:
         model = load(path)
         yield model
         model.save(path)
+
+
+def is_from_opencv(path: str | PathLike[str]) -> bool:
+    """Whether the file starts as OpenCV's YAML and XML do."""
+    with Path(path).open("rb") as stream:
+        return stream.read(5) in (b"%YAML", b"<?xml")
 
 
 def _encode(value: Any, arrays: _Members) -> Any:

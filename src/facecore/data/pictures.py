@@ -119,6 +119,8 @@ def _as_array(value: Any) -> NDArray[Any]:
 
 def _picture(image: ImageLike, place: int) -> Picture:
     name = f"image {place}"
+    if isinstance(image, Picture):
+        return image
     if isinstance(image, str | os.PathLike):
         return file_picture(check_path(image, "Each image"))
     if isinstance(image, bytes | bytearray | memoryview):

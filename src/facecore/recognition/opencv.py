@@ -84,7 +84,7 @@ def from_opencv(path: str | PathLike[str], *, size: Size | None = None) -> Recog
     if size is None:
         raise ValueError(
             f"{path} is for images of {len(stored.mean):,} pixels, and does not record their "
-            "shape. Give size=(height, width)."
+            "shape. Import it with from_opencv(path, size=(height, width))."
         )
     if prod(size) != len(stored.mean):
         raise ValueError(

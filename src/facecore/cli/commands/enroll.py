@@ -9,7 +9,7 @@ import numpy as np
 import facecore as fc
 from facecore.cli.loading import headcount, roll_call, selection_options
 from facecore.cli.messages import describe, report_warning
-from facecore.cli.models import as_enrolled, changing, holdings, load_source_for
+from facecore.cli.models import Probes, as_enrolled, changing, holdings, load_source_for
 from facecore.cli.options import model_argument, refuse_beside
 from facecore.cli.output import say
 from facecore.cli.photos import Unusable, read_photos
@@ -40,9 +40,9 @@ def enroll(model_path: Path, sources: tuple[str, ...], name: str | None, **loadi
         batches, labels = [], []
         if name is None:
             for source in sources:
-                faces, people = _read_set(model, source, loading)
-                batches.append(faces.images)
-                labels += people
+                found = _read_set(model, source, loading)
+                batches.append(found.samples)
+                labels += found.labels
         else:
             batches = _read_person(model, sources, loading["skip_bad"])
             labels = as_enrolled(model, [name]) * sum(map(len, batches))
@@ -54,9 +54,7 @@ def enroll(model_path: Path, sources: tuple[str, ...], name: str | None, **loadi
     say(f"{model_path} now holds {holdings(model)}.")
 
 
-def _read_set(
-    model: fc.Recognizer, source: str, loading: dict[str, Any]
-) -> tuple[fc.Faces, list[Any]]:
+def _read_set(model: fc.Recognizer, source: str, loading: dict[str, Any]) -> Probes:
     try:
         return load_source_for(model, source, **loading)
     except fc.InputError as error:

@@ -108,16 +108,17 @@ def evaluate(
     folder = FigureFolder(figures) if figures else None
     if model_path:
         model = load_recognizer(model_path)
-        faces, labels = load_source_for(model, source, **options)
-        tests = {model_path.name: partial(fc.evaluate, model, faces.images, labels)}
+        samples, labels, paths, heading = load_source_for(model, source, **options)
+        tests = {model_path.name: partial(fc.evaluate, model, samples, labels)}
     else:
         models = build_each(methods, settings)
         faces = load_source(source, **options)
+        paths, heading = faces.paths, summary(faces)
         counts, repeats = splitting["train_per_person"], splitting["repeats"]
         if counts and (dimensions or len(counts) > 1 or repeats) and not answers:
             drawing = draws(repeats, splitting["seed"])
             if style is None:
-                say(summary(faces))
+                say(heading)
             return compare(models, faces, counts, dimensions, style, folder, **drawing)
         cv = make_cv(faces, **splitting)
         tests = {name: partial(fc.evaluate, each, faces, cv=cv) for name, each in models.items()}
@@ -126,9 +127,9 @@ def evaluate(
     if not results:
         return 1
     if answers:
-        rows = [row for name in results for row in answer_rows(name, results[name], faces.paths)]
+        rows = [row for name in results for row in answer_rows(name, results[name], paths)]
     elif style is None:
-        say(summary(faces))
+        say(heading)
     print_rows(rows, style, SCORE_FORMATS)
     if folder:
         folder.save_curves(results)
