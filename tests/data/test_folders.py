@@ -154,6 +154,21 @@ def test_sets_are_refused_and_the_advice_gives_the_people(folder, load, names):
     assert set(load(pattern=folders).people) == {name.split("/")[0] for name in names.split(",")}
 
 
+@pytest.mark.parametrize(
+    "layout", ["{set}/{who}{n}", "day{n}/{who}", "2024-01-0{n}/{who}", "202{n}/{who}/1"]
+)
+def test_sittings_are_not_people(folder, load, layout):
+    sets = "ab" if "set" in layout else "abc"
+    names = [
+        layout.format(set=each, n=n, who=who)
+        for n, each in enumerate(sets, 1)
+        for who in ("al", "bo")
+    ]
+    write_images(folder, *(f"{name}.png" for name in names))
+    with pytest.raises(InputError, match="set of people"):
+        load()
+
+
 @pytest.mark.parametrize("joint", "/_")
 def test_a_few_folders_of_many_names_are_not_people(folder, load, joint):
     names = (f"{'fe' * (n % 2)}male/p{n}{joint}{shot}.png" for n in range(3) for shot in (1, 2))

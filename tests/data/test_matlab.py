@@ -94,6 +94,13 @@ def test_two_readings_are_settled_by_exclude(tmp_path):
     assert load_faces(tmp_path / "faces.mat", exclude="pose").people == [1, 2]
 
 
+def test_other_faces_in_the_file_are_listed(tmp_path):
+    faces = load(tmp_path, X=ROWS, y=LABELS, Xtest=ROWS[:2], ytest=LABELS[:2])
+    assert [(path[-6:], reason.kind) for path, reason in faces.skipped] == [
+        (":Xtest", "other_variable")
+    ]
+
+
 def test_faces_of_unit_length_are_not_left_black(tmp_path):
     unit = ROWS / np.linalg.norm(ROWS, axis=1, keepdims=True)
     assert load(tmp_path, X=unit, Y=LABELS).images.max() == 255
@@ -106,6 +113,7 @@ def test_faces_of_unit_length_are_not_left_black(tmp_path):
         ({"X": ROWS, "Y": [1, 2]}, "a label for each face"),
         ({"X": ROWS, "Y": [1, 2, np.nan]}, "whole numbers"),
         ({"X": ROWS, "Y": np.eye(3)}, "one vector"),
+        ({"X": np.stack([ROWS.T] * 5, axis=1), "Y": LABELS}, "each person's shots"),
         ({"X": ROWS - 300.0, "Y": LABELS}, "pixels run from"),
     ],
 )

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from facecore.core.errors import InputError, Option
+from facecore.core.errors import InputError, Option, Reason
 from facecore.data.arguments import Size
 from facecore.data.depth import find_white, to_bytes
+from facecore.data.faces import Skipped
 from facecore.data.pictures import as_pictures
 from facecore.data.sources.catalog import Catalog, Exclusions
 from facecore.data.sources.names import normalize_name
@@ -21,13 +22,14 @@ from facecore.data.sources.unrolling import as_upright_faces
 MAX_MATLAB_VALUES = 2**28  # 2 GiB of doubles, the most that MATLAB puts in a -v7 variable
 
 _FEWEST_PIXELS = 16
+_EXCLUDE = Option("exclude")
 # Only to choose between several variables that fit.
 _USUAL_FACES = re.compile(r"fea|x|data|faces|images", re.I)
 _USUAL_LABELS = re.compile(r"gnd|y|labels?|l|ids?|class(es)?|targets?", re.I)
 
 
 def read_matlab(path: Path, size: Size | None, excluded: Exclusions) -> Catalog:
-    faces, labels = _choose(_read_variables(path, excluded))
+    faces, labels, others = _choose(_read_variables(path, excluded))
     if faces.dtype == object:
         images: Any = list(faces.ravel())
     else:
@@ -36,7 +38,12 @@ def read_matlab(path: Path, size: Size | None, excluded: Exclusions) -> Catalog:
         picture._replace(name=f"{path}[{index}]")
         for index, picture in enumerate(as_pictures(iter(images)))
     ]
-    return Catalog(str(path), pictures, labels, [])
+    reason = Reason(
+        "other_variable", "other faces; to read them, leave out the rest with ", _EXCLUDE
+    )
+    return Catalog(
+        str(path), pictures, labels, [Skipped(f"{path}:{name}", reason) for name in others]
+    )
 
 
 def _read_variables(path: Path, excluded: Exclusions) -> dict[str, NDArray[Any]]:
@@ -84,8 +91,10 @@ def _parse(path: Path, parser: Callable[[Any], Any]) -> Any:
             ) from error
 
 
-def _choose(arrays: dict[str, NDArray[Any]]) -> tuple[NDArray[Any], list[str] | list[int]]:
-    """The one array and the one vector that have a label for each face."""
+def _choose(
+    arrays: dict[str, NDArray[Any]],
+) -> tuple[NDArray[Any], list[str] | list[int], list[str]]:
+    """The one array and the one vector that have a label for each face, and any rival arrays."""
     vectors = {name: labels for name, array in arrays.items() if (labels := _as_labels(array))}
     pairs = [
         (faces, labels)
@@ -95,16 +104,18 @@ def _choose(arrays: dict[str, NDArray[Any]]) -> tuple[NDArray[Any], list[str] | 
     ]
     # A scalar beside the faces, such as their width, is no label for a single one.
     pairs = [pair for pair in pairs if len(vectors[pair[1]]) > 1] or pairs
+    rivals = dict.fromkeys(faces for faces, _ in pairs)
     for side, usual in enumerate((_USUAL_FACES, _USUAL_LABELS)):
         pairs = [pair for pair in pairs if usual.fullmatch(pair[side])] or pairs
     if len(pairs) == 1:
-        return arrays[pairs[0][0]], vectors[pairs[0][1]]
+        ((faces, labels_name),) = pairs
+        return arrays[faces], vectors[labels_name], [name for name in rivals if name != faces]
     if pairs:
         readings = " or ".join(f"{faces} with {labels}" for faces, labels in pairs[:4])
         raise InputError(
             "ambiguous_labels",
             f"Its faces and labels may be {readings}. Name the variables to leave out with ",
-            Option("exclude"),
+            _EXCLUDE,
             ".",
         )
     contents = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())

@@ -68,6 +68,12 @@ def numbered_name(name: str) -> str | None:
     return match[1] if match else None
 
 
+def series_name(name: str) -> str | None:
+    """As `numbered_name`, but the number may follow directly, as in anna1.jpg."""
+    joined = _ENDS_IN_NUMBER.fullmatch(without_image_suffix(name))
+    return numbered_name(name) or (joined[1] if joined else None)
+
+
 def people_in_names(names: list[str]) -> list[str]:
     found = list(map(numbered_name, names))
     people = [each or without_image_suffix(name) for each, name in zip(found, names, strict=True)]

@@ -12,15 +12,17 @@ from facecore.data.sources.names import (
     normalize_name,
     numbered_name,
     people_in_names,
+    series_name,
 )
 
 Parts = tuple[str, ...]
 
-# train, training-data, TestDatabase, probe_set, known_faces, images, session2
+# train, training-data, TestDatabase, probe_set, known_faces, images, session2, day1, 2024-01-31
 _FILLER = r"(data|base|set|images?|imgs?|faces|photos|pics|split|dir|folder|[\W\d_])*"
 _SET_NAME = re.compile(
     rf"{_FILLER}(train(ing)?|test(ing)?|valid(ation)?|eval|gallery|probes?|query|known"
-    rf"|data|images|faces|photos|session|part|fold){_FILLER}",
+    rf"|data|images|faces|photos|session|part|fold){_FILLER}"
+    r"|(day|week|cam|camera|batch|set|group)[ _-]?\d+|(19|20)\d\d[-_.][01]\d[-_.][0-3]\d",
     re.I,
 )
 _DATE = re.compile(r"(19|20)\d\d(\d{4})?([\W_].*)?")
@@ -119,7 +121,7 @@ def _check_folders_are_people(paths: list[Parts], depth: int) -> None:
     is_divided = sum(len(homes[name]) for name in own) > _NEARLY_ALL * len(paths)
     if named := next(filter(_SET_NAME.fullmatch, folders), None):
         doubt = f"{named} looks like a set of people, not a person."
-    elif len(shared) >= max(len(folders), 2):
+    elif len(shared) >= (2 if _DATE.fullmatch(folders[0]) else max(len(folders), 2)):
         doubt = (
             f"{shared[0]} and {shared[1]} each appear in several folders, so a folder such as "
             f"{folders[0]} may be a set of people, not a person."
@@ -149,7 +151,7 @@ def _top_folder(depth: int) -> Option:
 def _possible_people(paths: list[Parts], depth: int) -> dict[str, list[str]]:
     """The names of subfolders and numbered files, each with its images' top folders."""
     homes = defaultdict(list)
-    in_names = {name: numbered_name(name) for name in {parts[-1] for parts in paths}}
+    in_names = {name: series_name(name) for name in {parts[-1] for parts in paths}}
     for parts in paths:
         is_nested = len(parts) > depth + 2
         name = parts[depth + 1] if is_nested else in_names[parts[-1]]

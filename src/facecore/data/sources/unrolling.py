@@ -17,6 +17,7 @@ from facecore.data.geometry import resize_image
 
 _SAMPLE_FACES = 50
 _NARROWEST = 4  # pixels
+_MOST_STRETCH = 8  # even a strip across the eyes is not this many times as long as it is high
 _CLEARLY = 0.75  # one reading wins over another when its roughness is below this share
 # By chance, one face of ORL, PIE, Yale B or LFW can be this much more symmetric on its side. The
 # mean of n faces can be about 1 / n as much.
@@ -35,6 +36,12 @@ def as_upright_faces(array: Pixels, count: int, size: Size | None) -> Pixels:
         return _unrolled(faces, size)
     if faces.ndim == 4 and faces.shape[1] <= 4:
         faces = np.moveaxis(faces, 1, -1)
+    if max(faces.shape[1:3]) > _MOST_STRETCH * min(faces.shape[1:3]):
+        raise InputError(
+            "bad_shape",
+            f"Its array of shape {array.shape} would give faces of {faces.shape[1:3]}. If an axis "
+            "counts each person's shots, reshape it to one face a row, with a label for each.",
+        )
     return faces.swapaxes(1, 2) if _is_sideways(faces) else faces
 
 
