@@ -52,12 +52,12 @@ def huge_jpeg(height, width):
 
 
 UNDER_A_MEMORY_CAP = """
-import os, resource, sys, warnings
+import os, pathlib, resource, sys, warnings
 import facecore as fc
 import PIL.JpegImagePlugin
 
 warnings.simplefilter("error")
-used = int(open("/proc/self/statm").read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+used = int(pathlib.Path("/proc/self/statm").read_bytes().split()[0]) * os.sysconf("SC_PAGE_SIZE")
 resource.setrlimit(resource.RLIMIT_AS, (used + 150_000_000,) * 2)
 for path in sys.argv[1:]:
     try:
@@ -76,6 +76,14 @@ def test_huge_photos_in_bounded_memory(tmp_path):
     command = [sys.executable, "-c", UNDER_A_MEMORY_CAP, *(tmp_path / name for name in sizes)]
     lines = subprocess.check_output(command, text=True).splitlines()
     assert lines == ["40 200", "40 200", "too_large"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_pillows_own_limit_is_left_as_it_was(monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
+    content = encoded(FACE, "JPEG", exif=exif((274, 3, 1, b"\1")))
+    assert read_images(content).shape == (1, *FACE.shape)
+    assert Image.MAX_IMAGE_PIXELS == 1000
 
 
 def test_heic(tmp_path):

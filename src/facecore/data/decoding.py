@@ -4,11 +4,12 @@ import io
 import os
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import IO, TYPE_CHECKING
 
 from facecore.core.errors import InputError
 from facecore.core.extras import require
+from facecore.data import jpeg
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -78,8 +79,9 @@ def open_image(stream: IO[bytes]) -> "Image":
             factory, accepts = Image.OPEN[name]
             try:
                 if accepts is None or accepts(prefix) is True:
-                    stream.seek(0)
-                    return factory(stream, "")
+                    with jpeg.room_for(stream) if name == "JPEG" else nullcontext():
+                        stream.seek(0)
+                        return factory(stream, "")
             except (SyntaxError, IndexError, TypeError, struct.error):  # a plugin's "not mine"
                 continue
     raise InputError("not_an_image", "It is no image that Pillow reads; save it as PNG or JPEG.")
