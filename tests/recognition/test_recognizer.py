@@ -48,6 +48,12 @@ def test_candidates_are_distinct_people_led_by_the_prediction(model, faces):
     assert distance == pytest.approx(to_templates[model.gallery_.owned_by(label)].min(), 1e-4)
 
 
+def test_no_probes_and_too_many_names(model):
+    assert model.identify([]) == []
+    with pytest.raises(TypeError, match="one label at a time"):
+        model.remove(["a", "b"])
+
+
 def test_verify(model, faces):
     assert model.verify(faces.images[:6], "Zoë").all()
     assert model.verify(faces.images[6:], "Zoë").mean() < 0.05

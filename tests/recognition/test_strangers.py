@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import facecore as fc
 from facecore.recognition.calibration import SMOOTH, from_nearest, from_pairs
@@ -167,6 +168,17 @@ def test_axes_frozen_on_some_of_the_gallery(orl, step, metric):
     frozen = fc.Frozen(step.fit(train.images[:100], train.labels[:100]))
     model = fc.Recognizer([frozen, fc.NearestTemplate(metric)]).fit(train)
     assert named(model, orl[250:]) <= 0.04
+
+
+def test_frozen_axes_of_any_make_and_before_steps_that_learn(orl):
+    train, strangers = orl[:200].split(5)[0], orl[200:]
+    theirs = LinearDiscriminantAnalysis().fit(train.images.reshape(100, -1), train.labels)
+    ours = fc.FLD().fit(train.images, train.labels)
+    for steps in (
+        [fc.Frozen(theirs), fc.NearestTemplate()],
+        [fc.Frozen(ours), fc.Scaler(), fc.SVC()],
+    ):
+        assert named(fc.Recognizer(steps).fit(train), strangers) <= 0.05
 
 
 @pytest.mark.parametrize("on_others", [False, True])

@@ -25,6 +25,8 @@ def load_recognizer(path: Path) -> fc.Recognizer:
 @contextmanager
 def changing(path: Path) -> Iterator[fc.Recognizer]:
     """Other commands on the file wait, so that all their changes take effect."""
+    if not path.exists():
+        raise FileNotFoundError(f"There is no model {path}. Make one with facecore train first.")
     with fc.edit(path) as model:
         yield _as_recognizer(model, path)
 

@@ -14,6 +14,7 @@ from facecore._kernels.passes.means import group_means
 from facecore.core.validation import Array
 from facecore.estimators.nearest import NearestTemplate
 from facecore.recognition.calibration import Calibration, from_nearest
+from facecore.recognition.peers import FEWEST_PEOPLE
 from facecore.recognition.records import Records
 from facecore.recognition.strangers import PAIR_PROBES, PROBES, some_pairs
 
@@ -26,11 +27,13 @@ _MARGIN = 2  # by which the chance is divided
 _KERNEL_MARGIN = 30  # kernel scores lie on a curved surface, which Gaussian points miss
 
 
-def may_favour(step: Any, gallery: NearestTemplate, records: Records) -> bool:
-    """Whether a frozen step is of that kind. False only on evidence, or if it has no axes."""
+def may_favour(step: Any, records: Records) -> bool:
+    """Whether a frozen step is of that kind. False only on evidence, or if it shows no learning."""
     centroids = getattr(step, "centroids_", np.empty((0, 0)))
-    if len(centroids) > 5 and centroids.shape[1] == gallery.n_features_in_:
-        return _meets(centroids, group_means(gallery.templates_, records.owners))
+    if len(centroids) >= FEWEST_PEOPLE and centroids.shape[1:] == records.shape:
+        return _meets(centroids, group_means(records.rows, records.owners))
+    if hasattr(step, "classes_"):  # it learned from names, as may a pipeline or a recognizer
+        return True
     axes = getattr(step, "n_components_", 0)
     return _SAMPLES_AN_AXIS * axes > getattr(step, "n_samples_", 0)
 

@@ -90,7 +90,8 @@ def pca_svm(n_components: float | None = 30, **svc_options: Any) -> Recognizer:
     n_components : int, float or None, default 30
         The number of principal axes, or their share of the variance.
     **svc_options
-        Passed to `SVC`. Here `C` is 10 and `class_weight` is "balanced" by default.
+        Passed to `SVC`. Here the defaults are `C=10`, `kernel="sigmoid"` and
+        `class_weight="balanced"`.
 
     Returns
     -------

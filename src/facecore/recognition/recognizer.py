@@ -339,6 +339,8 @@ class Recognizer(NamedOutput, Classifier):
             `face` and no candidates.
         """
         top = check_integer("top", top)
+        if isinstance(images, list) and not images:  # such as the crops of a frame with no face
+            return self._open_set().identify(np.empty(0), top)
         X, faces = self._probes(images, all_needed=False)
         matches = self._open_set().identify(X, top)
         if faces is None:

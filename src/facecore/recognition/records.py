@@ -92,6 +92,8 @@ class Records:
         return Records._joined(runs, self.shape, *others)
 
     def owned_by(self, label: Any) -> Array:
+        if np.ndim(label):
+            raise TypeError(f"Give one label at a time, not {len(label)} of them.")
         owned = same(self.labels, as_labels([label], 1))
         if not owned.any():
             known = ", ".join(map(repr, self.people[:5].tolist()))

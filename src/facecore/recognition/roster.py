@@ -192,11 +192,11 @@ class Roster:
             cosines = self._own_calibration()(records.rows, records.owners, CHANCES)
             return Calibration(CHANCES, 1 - cosines)
         measured = self._measured() if len(records.people) >= FEWEST_PEOPLE else None
-        if self.is_learned or (measured is None and self.peers.by_features):
-            return measured or self._loose()
-        measured = measured or self.peers.calibration
+        if measured is None:
+            is_left_to_peers = self.is_learned or self.peers.by_features
+            measured = self._loose() if is_left_to_peers else self.peers.calibration
         for step in (each.step for each in self.fixed.steps if isinstance(each, Frozen)):
-            if frozen_axes.may_favour(step, self.gallery, records):
+            if frozen_axes.may_favour(step, records):
                 return measured.stricter(frozen_axes.by_stand_ins(step, self.gallery, records))
         return measured
 
