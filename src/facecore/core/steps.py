@@ -8,6 +8,12 @@ A step needs `fit(X, y)` and `transform(X)`. Beyond that it may declare:
     It learns from the differences between people, and is left out while there is only one.
 `_is_lossless`
     Its `inverse_transform` gives back any sample.
+`_is_affine`
+    It is a matrix product and a shift.
+`_is_projection`
+    It centres the samples and projects them on axes of its own, so rotating them changes nothing.
+`_turns_with_input`
+    It centres the samples, and rotating them rotates its result alike.
 `_has_nested_axes`
     With a smaller `n_components` it would keep the first of the same axes.
 `_takes_any_size`

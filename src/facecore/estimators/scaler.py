@@ -46,6 +46,7 @@ class Scaler(Transformer):
            [ 1. ,  0. ]])
     """
 
+    _is_affine = True
     _saved: ClassVar[Mapping[str, str]] = {"center_": "float d", "scale_": "float d"}
 
     center_: Array

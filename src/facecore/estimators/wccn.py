@@ -74,7 +74,7 @@ class WCCN(Transformer):
         "components_": "float k d",
         "damping_": "float k",
     }
-    _needs_two_people = _is_lossless = True
+    _needs_two_people = _is_lossless = _turns_with_input = True
 
     mean_: Array
     components_: Array

@@ -14,6 +14,8 @@ from facecore.linalg import distributed
 class Projection(Transformer):
     """transform(X) = (X - mean_) @ axes.T, each column times its gain if there are any."""
 
+    _is_affine = _is_projection = True
+
     mean_: Array
     _projector: Projector
     _gains: Array | None

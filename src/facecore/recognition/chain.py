@@ -14,9 +14,8 @@ from facecore.core.progress import progress
 from facecore.core.steps import transformed
 from facecore.core.threads import parallel_map
 from facecore.core.validation import Array, as_matrix
-from facecore.estimators.scaler import Scaler
 from facecore.features.frozen import thawed
-from facecore.linalg.projection import Projection, project
+from facecore.linalg.projection import project
 
 # Steps make arrays several times the size of their input, and batches keep those small.
 _BATCH_VALUES = 1 << 19  # an image step's then stay in the cache
@@ -30,11 +29,8 @@ class Chain:
         self.steps = list(steps)
         runs: list[list[Any]] = []
         for step in map(thawed, steps):
-            if (
-                runs
-                and isinstance(runs[-1][0], Projection)
-                and isinstance(step, (Projection, Scaler))
-            ):
+            is_open = runs and getattr(runs[-1][0], "_is_projection", False)
+            if is_open and getattr(step, "_is_affine", False):
                 runs[-1].append(step)
             else:
                 runs.append([step])

@@ -7,12 +7,6 @@ from facecore.core.estimator import Estimator
 from facecore.core.limits import fits_in_memory
 from facecore.core.threads import get_num_threads, parallel_map
 from facecore.core.validation import Array, as_matrix, check_finite, native
-from facecore.estimators.fld import FLD
-from facecore.estimators.lpp import LPP
-from facecore.estimators.nearest import NearestTemplate
-from facecore.estimators.pca import PCA
-from facecore.estimators.plda import PLDA
-from facecore.estimators.wccn import WCCN
 from facecore.linalg.span import Span
 
 _Result = TypeVar("_Result")
@@ -23,16 +17,13 @@ _PARALLEL_BYTES = 64 << 20
 
 def ignores_rotation(steps: Sequence[Any]) -> bool:
     """Whether these steps, classifier included, answer the same for rotated and shifted rows."""
-    match steps:
-        case [WCCN(), NearestTemplate(metric="cosine" | "euclidean")]:
-            return True
-        case [PCA() | FLD() | LPP() | PLDA(), *later]:
-            # A rotation can flip an axis, which min-max scaling before gamma="scale" would show.
-            return all(
-                isinstance(step, Estimator) and getattr(step, "method", None) != "minmax"
-                for step in later
-            )
-    return False
+    first, *later = steps
+    if getattr(first, "_turns_with_input", False):
+        return len(later) == 1 and getattr(later[0], "metric", None) in ("cosine", "euclidean")
+    # A rotation can flip an axis, which min-max scaling before gamma="scale" would show.
+    return getattr(first, "_is_projection", False) and all(
+        isinstance(step, Estimator) and getattr(step, "method", None) != "minmax" for step in later
+    )
 
 
 def in_own_span(X: Array) -> Array:
