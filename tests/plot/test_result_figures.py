@@ -96,3 +96,20 @@ def test_accuracy_by_dimension_ends_at_the_last_axis(comparison):
     assert level.get_ydata()[0] == comparison.cells[1].accuracy
     with pytest.raises(ValueError, match=r"one of \[2\]"):
         fc.plot.accuracy_by_dimension(comparison, 3)
+
+
+def test_a_log_axis_has_only_plain_labels(faces):
+    dimensions = [1, 40]
+    table = fc.compare_methods(["eigenfaces"], faces, repeats=1, dimensions=dimensions)
+    figure = fc.plot.accuracy_by_dimension(table)
+    figure.draw_without_rendering()
+    labels = {label.get_text() for label in figure.axes[0].get_xticklabels(which="both")}
+    assert {"1", "2", "5", "10", "20"} <= labels
+    assert not any("times" in label for label in labels)
+
+
+def test_a_legend_says_what_its_lines_differ_in(faces):
+    grid = {"svc__gamma": [0.01, 0.1], "pca__n_components": [3, 6]}
+    search = fc.search(fc.pca_svm(), grid, faces, cv=2)
+    legend = fc.plot.search_scores(search, "svc__gamma", "pca__n_components").axes[0].get_legend()
+    assert legend.get_title().get_text() == "Number of principal components"

@@ -29,7 +29,13 @@ def figure_of(ax: Axes) -> Figure:
 
 
 def finish_chart(
-    ax: Axes, title: str, xlabel: str, ylabel: str, legend: Mapping[Line2D, str], **placement: Any
+    ax: Axes,
+    title: str,
+    xlabel: str,
+    ylabel: str,
+    legend: Mapping[Line2D, str],
+    /,
+    **placement: Any,
 ) -> Figure:
     ax.set(title=title, ylabel=ylabel, axisbelow=True)
     ax.set_xlabel(printable(xlabel), parse_math=False)
@@ -37,7 +43,7 @@ def finish_chart(
     ax.spines[["top", "right"]].set_visible(False)
     if named := {line: printable(name) for line, name in legend.items() if name}:
         box = ax.legend(list(named), list(named.values()), fontsize="small", **placement)
-        for text in box.get_texts():
+        for text in (box.get_title(), *box.get_texts()):
             text.set_parse_math(False)
     return figure_of(ax)
 
@@ -49,6 +55,16 @@ def labelled(name: str, fact: str) -> str:
 def show_percent(*axes: Axis) -> None:
     for axis in axes:
         axis.set_major_formatter(lambda share, _: f"{round(100 * share, 8):g}%")
+
+
+def use_log_x(ax: Axes, low: float, high: float) -> None:
+    """With plain numbers as labels: at 1, 2 and 5 unless the decades alone are enough."""
+    from matplotlib.ticker import LogLocator
+
+    ax.set_xscale("log")
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_formatter("{x:g}" if high < 5 * low else "")
 
 
 def show_whole_numbers(axis: Axis) -> None:

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from facecore.evaluation.comparison import Comparison
-from facecore.plot.canvas import axes_for, finish_chart, labelled, show_percent, show_whole_numbers
+from facecore.plot.canvas import (
+    axes_for,
+    finish_chart,
+    labelled,
+    show_percent,
+    show_whole_numbers,
+    use_log_x,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -68,8 +75,7 @@ def accuracy_by_dimension(
             legend[line] = labelled(cell.method, f"{cell.accuracy:.1%}")
     dimensions = [point.dimension or 1 for point in points]
     if max(dimensions) > _WIDEST_LINEAR * min(dimensions):
-        ax.set_xscale("log")
-        ax.xaxis.set_major_formatter("{x:g}")
+        use_log_x(ax, min(dimensions), max(dimensions))
     else:
         show_whole_numbers(ax.xaxis)
     show_percent(ax.yaxis)

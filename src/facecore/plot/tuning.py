@@ -17,8 +17,9 @@ from facecore.plot.canvas import (
     labelled,
     show_percent,
     show_whole_numbers,
+    use_log_x,
 )
-from facecore.plot.text import shortened
+from facecore.plot.text import printable, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -102,9 +103,7 @@ def search_scores(
         ax.set_xticks(range(len(values)), [shortened(x, 25) for x in values], parse_math=False)
         ax.set_xlim(-0.5, len(values) - 0.5)
     elif parameter.rpartition("__")[2] in _SCALE_PARAMETERS and min(values) > 0:
-        ax.set_xscale("log")
-        ax.xaxis.set_major_formatter("{x:g}")
-        ax.xaxis.set_minor_formatter("{x:g}" if max(values) < 10 * min(values) else "")
+        use_log_x(ax, min(values), max(values))
     elif all(isinstance(value, int) for value in values):
         show_whole_numbers(ax.xaxis)
     show_percent(ax.yaxis)
@@ -112,7 +111,9 @@ def search_scores(
     ax.set_ylim(top=min(top, 1 + (top - bottom) / 25))
     # Crossing lines leave the legend no free corner, and among lone dots it would pass for one.
     below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": min(len(lines), 2)}
-    xlabel = _in_words(parameter, next(iter(named.values())).model)
+    model = next(iter(named.values())).model
+    below |= {"title": by and printable(_in_words(by, model)), "title_fontsize": "small"}
+    xlabel = _in_words(parameter, model)
     return finish_chart(ax, "Cross-validated accuracy", xlabel, "Accuracy", legend, **below)
 
 
