@@ -1,8 +1,8 @@
 """Strangers named and known people named, by size and kind of gallery.
 
 Run `python -m benchmarks.galleries`, or name some of the tables: few, classic, sets, newcomers,
-frozen, history, svm, embeddings, cost. A pair is per cent of strangers named / of the known named
-rightly.
+frozen, history, svm, embeddings, rank, cost. A pair is per cent of strangers named / of the known
+named rightly.
 """
 
 import sys
@@ -191,6 +191,22 @@ def embeddings():
     print_rows(["People x shots", "Cosine"], rows)
 
 
+def rank():
+    """Per cent named rightly with WCCN's bounded rank, and with every direction damped."""
+    crowd = fc.make_faces(500, 6, (56, 46))
+    splits = {
+        "Yale B": faces_of("Yale B").split(16, 0),
+        "LFW, unaligned": faces_of("LFW, unaligned").split(5),
+        "Generated": crowd.split(4),
+    }
+    rows = []
+    for name, (train, test) in splits.items():
+        model = fc.Recognizer(false_accept_rate=None)
+        scores = [model.set_params(wccn__rank=each).fit(train).score(test) for each in (320, None)]
+        rows.append([name, f"{len(train):,}", *(f"{100 * score:.1f}" for score in scores)])
+    print_rows(["Set", "Images", "`rank=320`", "`rank=None`"], rows)
+
+
 def cost(sizes=(400, 4000, 20_000)):
     """The default recipe on generated faces of 112 x 112, five a person."""
     rows = []
@@ -212,7 +228,7 @@ def cost(sizes=(400, 4000, 20_000)):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", fc.CalibrationWarning)
-    tables = [few, classic, sets, newcomers, frozen, history, svm, embeddings, cost]
+    tables = [few, classic, sets, newcomers, frozen, history, svm, embeddings, rank, cost]
     for table in tables:
         if table.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             print(f"\n{table.__name__}: {table.__doc__ or ''}\n")

@@ -55,7 +55,7 @@ def input_for(step: Any, X: Array) -> Array:
     """Rows for scikit-learn's estimators and for classifiers; images for a user's transformer."""
     if isinstance(step, Estimator):
         return X
-    is_sklearn = getattr(getattr(step, "fit", None), "__module__", "").startswith("sklearn.")
+    is_sklearn = str(getattr(getattr(step, "fit", None), "__module__", "")).startswith("sklearn.")
     takes_rows = (is_sklearn and not hasattr(step, "func")) or not hasattr(step, "transform")
     return np.array(as_matrix(X) if takes_rows else X)  # a copy, which it may change
 
