@@ -122,3 +122,24 @@ def test_the_faces_in_groups_are_found(detector, data_folder):
         hits += np.any(np.abs(middles - complex(left + side / 2, top + side / 2)) < side / 2)
     assert hits >= {"yunet": 42, "haar": 35}[detector]
     assert sum(map(len, found.values())) <= hits + 4
+
+
+@pytest.mark.parametrize("degrees", [50, -65])
+def test_a_tilted_head_in_an_upright_group_is_aligned(yunet_file, data_folder, degrees):
+    upright, other = (Image.open(caltech(data_folder, person)[1]) for person in (2, 7))
+    group = Image.new("RGB", (1100, 600))
+    group.paste(other)
+    group.paste(upright.rotate(degrees, Image.Resampling.BILINEAR, expand=True), (500, 0))
+    tilted = max(fc.find_faces(group), key=lambda face: face.box[1])
+    assert fc.compare(tilted.image, upright).distance < 0.1
+
+
+@pytest.mark.slow
+def test_few_things_are_taken_for_faces(detector, data_folder):
+    false_faces = 0
+    for path in sorted((data_folder / "caltech").glob("*/*.jpg"))[::28]:
+        photo = np.asarray(Image.open(path))
+        _, left, _, width = fc.find_faces(photo, detector=detector)[0].box
+        room = np.hstack([photo[:, : max(left - 30, 1)], photo[:, left + width + 30 :]])
+        false_faces += len(fc.find_faces(room, detector=detector))
+    assert false_faces <= 2

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facecore.core.validation import Array
-from facecore.photos.shapes import Similarity
+from facecore.photos.shapes import CROP_POINTS, Similarity
 
 # A face this share of the photo's width or height from its middle counts as half its size.
 _HALVING_OFFSET = 0.5
@@ -23,6 +23,11 @@ class Hit(NamedTuple):
     @property
     def side(self) -> float:
         return sqrt(self.size[0] * self.size[1])
+
+    @property
+    def axis(self) -> complex:
+        """The direction from the face's left to its right, of unit length: 1 if it is upright."""
+        return complex(np.exp(1j * np.angle(Similarity.between(CROP_POINTS, self.points).scale[0])))
 
     def moved(self, by: Similarity) -> "Hit":
         """The hit in the photo, given the map from the view that it was found in."""

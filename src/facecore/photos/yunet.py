@@ -17,7 +17,7 @@ FILE = "face_detection_yunet_2023mar.onnx"
 URL = f"https://huggingface.co/opencv/face_detection_yunet/resolve/main/{FILE}"
 SHA256 = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
 _PATIENCE = 4  # seconds, to connect or between two pieces of the download
-_LEAST_CONFIDENCE = 0.7  # OpenCV's usual 0.9 misses half the faces in group photos
+_LEAST_CONFIDENCE = 0.4  # a head that lies on its side may get no more
 _KEPT_SIZES = 4  # a thread's networks; one that changes size must lay itself out again
 
 _this_thread = threading.local()
@@ -92,7 +92,8 @@ def _detector(size: tuple[int, ...]) -> Any:
     # A network keeps the image that it is scanning, so threads cannot share one.
     detectors = vars(_this_thread).setdefault("detectors", {})
     if size not in detectors and len(detectors) == _KEPT_SIZES:
-        del detectors[next(iter(detectors))]
+        detectors[size] = detectors.pop(next(iter(detectors)))
+        detectors[size].setInputSize(size[::-1])
     detectors[size] = detectors.pop(size, None) or _create(size)
     return detectors[size]
 
