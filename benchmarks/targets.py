@@ -21,6 +21,14 @@ def _svc_predict():
     return X, y, {"C": 10}, X[:2000]
 
 
+def _svc_linear():
+    return *data.classes(2, 10_000, 50, 1.5), {"C": 1, "kernel": "linear"}
+
+
+def _small_gallery(templates):
+    return lambda: (*data.gallery(templates, 128, 1), "euclidean", 1)
+
+
 def _kernel_pca_rows():
     """Resized as floats, so that they are not whole numbers."""
     images = fc.resize_images(data.faces("yaleb")[0].astype(np.float32), (96, 84))
@@ -64,10 +72,13 @@ def cases(seed):
         ("project", subspace.PROJECT_WITH_NUMPY, lambda: (data.pixels("yaleb"), 150), 2, 1.2),
         ("nearest-batch", search, lambda: (*data.gallery(100_000, 128, 1000), "euclidean", 1), 3),
         ("nearest-one", search, lambda: (*data.gallery(1_000_000, 128, 1), "euclidean", 1), 2),
+        ("nearest-small", search, _small_gallery(1000), 2.5),
+        ("nearest-small-3000", search, _small_gallery(3000), 2.5),
         ("svc-orl", fit, lambda: (*data.whitened("orl", 30), {"C": 10}), 5),
         ("svc-yaleb", fit, lambda: (*data.whitened("yaleb", 150), {"C": 10}), 5),
         ("svc-500", fit, lambda: (*data.classes(500, 20, 64, 11), {"C": 10}), 10),
-        ("svc-binary", fit, lambda: (*data.classes(2, 10_000, 50, 1.5), {"C": 10}), 2),
+        ("svc-binary", fit, lambda: (*data.classes(2, 10_000, 50, 1.5), {"C": 10}), 5),
+        ("svc-linear", svm.LINEAR_FIT, _svc_linear, 3),
         ("svc-predict", svm.SVC_PREDICT, _svc_predict, 10),
         ("search", svm.PARAMETER_SEARCH, lambda: (*data.faces("orl"), gammas), 6),
         ("leave-one-out", experiments.LEAVE_ONE_OUT, lambda: data.faces("orl"), 4),

@@ -1,6 +1,7 @@
 """The subspace methods. Peers get bytes as float32 for free."""
 
 import numpy as np
+import pytest
 
 import facecore as fc
 from benchmarks.case import Operation, as_is, close, mostly_equal
@@ -56,6 +57,18 @@ def _numpy(X, k):
     return fit, lambda found: found[0] / (len(X) - 1)
 
 
+def _torch(X, k):
+    """Approximate: a randomised range finder, with its default of two power iterations."""
+    torch = pytest.importorskip("torch")
+    if k > min(X.shape) // 2:
+        return None
+    rows, _ = torch.from_numpy(_floats(X)), torch.manual_seed(0)
+    return (
+        lambda: torch.pca_lowrank(rows, q=k + 10),
+        lambda found: found[1][:k].numpy() ** 2 / (len(X) - 1),
+    )
+
+
 def _same_variances(ours, theirs):
     """Loose enough to admit a randomised solver wherever that is usable."""
     return bool(np.allclose(theirs[: len(ours)], ours, rtol=0.05, atol=1e-5 * ours[0]))
@@ -72,7 +85,9 @@ PCA_FIT = Operation(
     },
     _same_variances,
 )
-PCA_FIT_WITH_NUMPY = Operation(PCA_FIT.contenders | {"NumPy": _numpy}, _same_variances)
+PCA_FIT_WITH_NUMPY = Operation(
+    PCA_FIT.contenders | {"NumPy": _numpy, "torch approximate": _torch}, _same_variances
+)
 
 
 def _project(X, k):

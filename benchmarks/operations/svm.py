@@ -32,7 +32,19 @@ def _predict(model, X, y, probes):
     return lambda: model.predict(probes), as_is
 
 
+def _liblinear(X, y, options):
+    """It also penalises the intercept, and stops sooner; `SVC` would take minutes."""
+    from sklearn.svm import LinearSVC
+
+    model = LinearSVC(C=options["C"], loss="hinge", tol=0.01, random_state=0)
+    return _fit(model, X, y)
+
+
 SVC_FIT = Operation(_contenders(_fit), mostly_equal(0.99))
+LINEAR_FIT = Operation(
+    {"facecore": SVC_FIT.contenders["facecore"], "scikit-learn LinearSVC": _liblinear},
+    mostly_equal(0.97),
+)
 SVC_PREDICT = Operation(_contenders(_predict), mostly_equal(0.99))
 
 

@@ -3,14 +3,16 @@ subdir('simd')
 # Each name is a .pyx, a .pxd or both, in the folder of its subject.
 subjects = {
   'runtime': ['blas', 'dispatch', 'matrix', 'pool', 'scipy_blas'],
-  'passes': ['conversion', 'means', 'signs', 'spreads', 'tiling', 'triangle'],
+  'passes': ['conversion', 'means', 'minima', 'signs', 'spreads', 'tiling', 'triangle'],
   'products': [
     'gram', 'gram_bytes', 'gram_floats', 'gram_schedule', 'matmul', 'projection', 'tile_product',
     'tuning',
   ],
   'eigen': ['cholesky', 'dense', 'householder', 'lanczos', 'tridiagonal', 'tuning'],
   'neighbors': ['distances', 'gallery', 'heap', 'int8_bounds', 'search', 'shortlist', 'tuning'],
-  'svm': ['decision', 'kernel_matrix', 'small_pairs', 'smo', 'tuning', 'working_sets'],
+  'svm': [
+    'decision', 'kernel_matrix', 'small_pairs', 'smo', 'tournament', 'tuning', 'working_sets',
+  ],
   'image': ['circular_lbp', 'filters', 'gabor', 'gradients', 'illumination', 'lbp', 'patches'],
 }
 

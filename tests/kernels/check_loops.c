@@ -109,7 +109,7 @@ static void check_floats(const Loops *loops) {
     static char packed[2][SIZE * STEP_BYTES];
     loops->pack_floats(FLOAT64, *right, 1, 16, 13, SIZE, *packed, sizeof *packed);
     loops->multiply_floats(FLOAT64,
-                           &(Left){(uint8_t *)left, ROWS, 8 * sizeof *left, sizeof *left, 8},
+                           &(Left){(uint8_t *)left, ROWS, 0, sizeof *left, 8},
                            &(Right){(int8_t *)packed, 2, sizeof *packed, STEP_BYTES}, SIZE,
                            &(Target){*out, 16, 13, 2, 0});
     EACH(i, ROWS) EACH(j, 16) {

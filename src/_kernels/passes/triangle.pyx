@@ -7,6 +7,7 @@ from facecore._kernels.runtime.pool cimport Job, ceil_div, workers_for
 
 cdef enum:
     BAND_ROWS = 64
+    LINE = 8  # values in a cache line; more rows than that at once can evict each other
 
 
 cdef class OuterProducts(Job):
@@ -40,11 +41,13 @@ cdef class Mirror(Job):
 
     cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
         cdef double* values = <double*>self.matrix.data
-        cdef Py_ssize_t stride = self.matrix.stride, first = task * BAND_ROWS, tile, i, j
-        for tile in range(task + 1):
-            for i in range(first, min(first + BAND_ROWS, self.matrix.rows)):
-                for j in range(tile * BAND_ROWS, min((tile + 1) * BAND_ROWS, i)):
+        cdef Py_ssize_t stride = self.matrix.stride, first = task * BAND_ROWS, i, j, left = 0
+        cdef Py_ssize_t stop = min(first + BAND_ROWS, self.matrix.rows)
+        while left < stop:
+            for i in range(max(first, left), stop):
+                for j in range(left, min(left + LINE, i)):
                     values[i * stride + j] = values[j * stride + i]
+            left += LINE
 
 
 def mirror(matrix):

@@ -1,7 +1,9 @@
-"""One thread's float product: by BLAS, unless it is too thin to repay BLAS's packing.
+"""One thread's float product: by BLAS, unless it is too thin or shallow to repay BLAS's packing.
 
 BLAS copies both operands into its own layout before it multiplies. With a few rows on the left,
-that copy of the right side is most of the work, so simd/float_tile.h reads it where it lies.
+that copy of the right side is most of the work, so simd/float_tile.h reads it where it lies. With a
+short depth, as in a block of kernel values, the tile packs only the right side, and spares BLAS's
+pass that clears the result.
 """
 from libc.stdint cimport int8_t, uint8_t
 
@@ -35,7 +37,7 @@ cdef void gemm(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept n
                           block(c, 0, c.rows, 0, whole))
         pack_and_multiply(alpha, a, block(b, 0, b.rows, whole, lanes), keep,
                           block(c, 0, c.rows, whole, lanes))
-    elif may_use_blas(a.rows, b.columns):
+    elif may_use_blas(a.rows, b.columns) and b.rows > PACKED_DEPTH:
         blas().gemm(alpha, a, b, keep, c)
     else:
         pack_and_multiply(alpha, a, b, keep, c)
@@ -70,18 +72,18 @@ cdef void multiply_in_place(double alpha, Matrix a, Matrix b, bint keep, Matrix 
 
 
 cdef void pack_and_multiply(double alpha, Matrix a, Matrix b, bint keep, Matrix c) noexcept nogil:
-    """For the odd columns and single vectors that are left: one group of columns at a time."""
-    cdef char[(PACKED_DEPTH + 1) * STEP_BYTES] memory
+    """For shallow products, odd columns and single vectors: one strip of columns at a time."""
+    cdef char[(PACKED_DEPTH + 2) * STRIP_BYTES] memory
     cdef char* panel = memory + (-<size_t>&memory[0] & 63)
-    cdef Py_ssize_t lanes = STEP_BYTES // item_size(c.type)
+    cdef Py_ssize_t lanes = STRIP_BYTES // item_size(c.type)
     cdef Py_ssize_t depth = even_block(b.rows, PACKED_DEPTH, 1)
-    cdef Py_ssize_t group, part
+    cdef Py_ssize_t strip, part
     cdef Right packed
-    for group in range(ceil_div(b.columns, lanes)):
+    for strip in range(ceil_div(b.columns, lanes)):
         for part in range(ceil_div(b.rows, depth)):
-            packed = pack_right(block(b, part * depth, depth, group * lanes, lanes), panel)
+            packed = pack_right(block(b, part * depth, depth, strip * lanes, lanes), panel)
             multiply_packed(alpha, block(a, 0, a.rows, part * depth, depth), packed,
-                            keep or part > 0, block(c, 0, c.rows, group * lanes, lanes))
+                            keep or part > 0, block(c, 0, c.rows, strip * lanes, lanes))
 
 
 cdef Right pack_right(Matrix b, char* memory) noexcept nogil:

@@ -7,7 +7,7 @@ cdef enum:
     THIN_SIDE = 32  # up to this side, BLAS spends longer packing the other operand than multiplying
     THIN_LENGTH = 128  # if the other side and the depth reach this
     FEW_VECTORS = 4  # rows that are multiplied one by one, as vectors
-    PACKED_DEPTH = 384  # steps of one group, which fit the level-1 cache
+    PACKED_DEPTH = 160  # steps of one strip, which fit the level-1 cache
 
 # matmul: the projections of the sweep.
 cdef enum:

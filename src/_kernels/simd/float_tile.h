@@ -1,5 +1,5 @@
-/* The register tile for thin float products, and its packing. Included for Real = float and double.
- * Larger products go to BLAS. */
+/* The register tile for thin or shallow float products, and its packing. Included for Real = float
+ * and double. The left side is a plain matrix, not packed. Larger products go to BLAS. */
 
 INLINE void NAMED(tile)(int rows, int groups, const uint8_t *values, const Left left,
                         const int8_t *lanes, const Right right, ptrdiff_t steps, Real *out,
@@ -53,19 +53,19 @@ INLINE void NAMED(tile)(int rows, int groups, const uint8_t *values, const Left 
                 steps, (Real *)((char *)out + group * STEP_BYTES), *target,                      \
                 target->columns * sizeof(Real) - group * STEP_BYTES)
 ROW_OF_TILES(full, FLOAT_ROWS)
-ROW_OF_TILES(pair, 2)
+ROW_OF_TILES(some, SOME_ROWS)
 ROW_OF_TILES(single, 1)
 #undef TILE
 #undef ROW_OF_TILES
 
 static void NAMED(multiply)(const Left *left, const Right *right, ptrdiff_t steps,
                             const Target *target) {
-    enum { LANES = STEP_BYTES / sizeof(Real) };
     for (size_t row = 0, rest = left->rows; rest; rest = left->rows - row) {
-        (rest >= FLOAT_ROWS ? NAMED(full_rows) : rest >= 2 ? NAMED(pair_rows) : NAMED(single_rows))(
-            left->words + row / LANES * left->group_stride + row % LANES * left->lane_stride, left,
-            right, steps, (Real *)target->values + row * target->stride, target);
-        row += rest >= FLOAT_ROWS ? FLOAT_ROWS : rest >= 2 ? 2 : 1;
+        const int rows = rest >= FLOAT_ROWS ? FLOAT_ROWS : rest >= SOME_ROWS ? SOME_ROWS : 1;
+        (rows == FLOAT_ROWS ? NAMED(full_rows) : rows > 1 ? NAMED(some_rows) : NAMED(single_rows))(
+            left->words + row * left->lane_stride, left, right, steps,
+            (Real *)target->values + row * target->stride, target);
+        row += rows;
     }
 }
 

@@ -44,12 +44,17 @@ INLINE Floats log_floats(Floats x) {
                       ratio * series_floats(ratio * ratio, series, 5));
 }
 
-INLINE Floats exp_floats(Floats x) {
+/* For |x| <= 80. */
+INLINE Floats exp_moderate(Floats x) {
     static const float series[] = {1.f / 720, 1.f / 120, 1.f / 24, 1.f / 6, 1.f / 2, 1.f, 1.f};
-    x = choose_floats(x < -80, splat_float(-80), choose_floats(x > 80, splat_float(80), x));
     Floats shifted = fma_floats(x, splat_float(1.44269504f), splat_float(0x1.8p23f));
     Floats rest = fma_floats(shifted - 0x1.8p23f, splat_float(-0.69314718f), x);
     return series_floats(rest, series, 7) * (Floats)((((Ints)shifted + 127) & 0xFF) << 23);
+}
+
+INLINE Floats exp_floats(Floats x) {
+    return exp_moderate(
+        choose_floats(x < -80, splat_float(-80), choose_floats(x > 80, splat_float(80), x)));
 }
 
 static void power(const float *source, ptrdiff_t size, float exponent, float *out) {

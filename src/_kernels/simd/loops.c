@@ -11,7 +11,8 @@
 
 #include "codes.h"
 
-enum { FLOAT_ROWS = VECTOR_BYTES == 64 ? 8 : VECTOR_BYTES == 32 ? 4 : 2 };
+enum { FLOAT_ROWS = VECTOR_BYTES == 64 ? 8 : VECTOR_BYTES == 32 ? 6 : 2 };
+enum { SOME_ROWS = FLOAT_ROWS < 4 ? FLOAT_ROWS : 4 };
 
 #define Real float
 #define Reals Floats

@@ -118,9 +118,10 @@ static void vote(const double *restrict own, const double *restrict other, doubl
 static void add_rough_rbf(const float *products, ptrdiff_t size, float gamma, float norm,
                           const float *other_norms, float weight, float *sums) {
     for (ptrdiff_t i = 0; i < size; i += FLOAT_LANES) {
-        Floats squared = norm + LOAD(Floats, other_norms + i) - 2 * LOAD(Floats, products + i);
-        Floats decay = -gamma * squared; /* cut off above the subnormal numbers */
-        Floats value = exp_floats(choose_floats(decay > -40, decay, splat_float(-40)));
+        Floats decay = fma_floats(LOAD(Floats, products + i), splat_float(2 * gamma),
+                                  -gamma * (norm + LOAD(Floats, other_norms + i)));
+        /* Cut off above the subnormal numbers. */
+        Floats value = exp_moderate(choose_floats(decay > -40, decay, splat_float(-40)));
         STORE(sums + i, fma_floats(value, splat_float(weight), LOAD(Floats, sums + i)));
     }
 }

@@ -162,9 +162,10 @@ cdef class WeightedSum(Job):
     cdef void run_task(self, Py_ssize_t task, int worker) noexcept nogil:
         cdef Samples targets = subset(self.targets, task * self.tile, self.tile), sources
         cdef Py_ssize_t first = 0
+        cdef Py_ssize_t step = 2 * KERNEL_TILE if self.rough_sources.data else KERNEL_TILE
         cdef Matrix values
         while first < self.sources.count and not self.should_stop(worker):
-            sources = subset(self.sources, first, KERNEL_TILE)
+            sources = subset(self.sources, first, step)
             if self.rough_sources.data:
                 self.add_roughly(first, task * self.tile, <float*>slot(self.tiles, worker))
             else:
@@ -172,11 +173,11 @@ cdef class WeightedSum(Job):
                 kernel_block(&self.function, sources, targets, values)
                 blas().gemv(1, transpose(values), <void*>&self.weights[first], 1, 1,
                             &self.out[task * self.tile], 1)
-            first += KERNEL_TILE
+            first += step
 
     cdef void add_roughly(self, Py_ssize_t source, Py_ssize_t target, float* memory) noexcept nogil:
         cdef Py_ssize_t features = self.rough_sources.columns, i
-        cdef Matrix a = block(self.rough_sources, source, KERNEL_TILE, 0, features)
+        cdef Matrix a = block(self.rough_sources, source, 2 * KERNEL_TILE, 0, features)
         cdef Matrix b = block(self.rough_targets, target, self.tile, 0, features)
         cdef Matrix products = dense(memory, FLOAT32, a.rows, self.tile)
         cdef float[KERNEL_TILE] norms

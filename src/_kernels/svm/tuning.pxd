@@ -4,7 +4,7 @@
 
 # kernel_matrix and small_pairs: the rows svc-yaleb and svc-500.
 cdef enum:
-    KERNEL_TILE = 256
+    KERNEL_TILE = 240  # whole register tiles
     LONGEST_RUN = 192  # samples of neighbouring classes, whose kernel values are one product
     # Costs of a kernel value beyond its dot product, in float32 multiply-adds.
     FUNCTION_COST = 32
@@ -19,8 +19,10 @@ cdef enum:
 
 # working_sets: the row svc-binary, which takes 1.3 times as long without float32 updates.
 cdef enum:
-    WORKING_SET = 256
-    LARGE_WORKING_SET = 1024  # for a hard problem
+    # Not powers of two, whose rows would all fall in the same sets of the cache.
+    WORKING_SET = 248
+    LARGE_WORKING_SET = 504  # for a hard problem
+    HARD_PERCENT = 25  # a problem is hard once it has used so many of K's rows
     ROUND_ITERATIONS = 100 * WORKING_SET
     ROUND_REDUCTION = 3  # of the gap, by one working set
     ROUNDS_BEFORE_SHRINKING = 2
@@ -33,9 +35,10 @@ cdef enum:
     LOOKUP_COST = 64
     STORE_COST = 100
 
-# decision: the row svc-predict.
+# decision and tournament: the rows svc-predict and svc-many.
 cdef enum:
     CLASS_BAND = 16
     SUPPORT_TILE = 504
     LARGEST_CHUNK = 96  # probes
     CHUNK_BYTES = 1 << 23  # of their kernel values
+    DUEL_COST = 100  # of a support vector in a tournament, in float32 multiply-adds

@@ -38,6 +38,7 @@ from facecore._kernels.svm.smo cimport (
 from facecore._kernels.svm.tuning cimport (
     ACTIVE_PERCENT,
     ACTIVE_REDUCTION,
+    HARD_PERCENT,
     LARGE_WORKING_SET,
     LOOKUP_COST,
     ROUND_ITERATIONS,
@@ -102,12 +103,21 @@ cdef void compute_row(void* source, Py_ssize_t index, double* row) noexcept nogi
                  dense(row, FLOAT64, 1, samples.count))
 
 
-cdef initial_state(Kernel kernel, SampleSet samples, signed_bounds):
-    state = np.zeros((5, len(samples)))
-    state[GRADIENT] = np.sign(signed_bounds)
+cdef initial_state(Kernel kernel, SampleSet samples, signed_bounds, weights):
+    state = np.empty((5, len(samples)))
     state[LOW], state[HIGH] = np.minimum(signed_bounds, 0), np.maximum(signed_bounds, 0)
-    state[DIAGONAL] = kernel.diagonal(samples)
+    state[WEIGHT], state[DIAGONAL] = weights, kernel.diagonal(samples)
+    compute_gradient(kernel, samples, state)
     return state
+
+
+cdef compute_gradient(Kernel kernel, SampleSet samples, state):
+    """g = y - K w"""
+    support = np.flatnonzero(state[WEIGHT])
+    state[GRADIENT] = np.sign(state[LOW] + state[HIGH])
+    if len(support):
+        outputs = kernel.weighted_sum(samples.take(support), state[WEIGHT, support], samples)
+        state[GRADIENT] -= outputs
 
 
 cdef Outcome run_plain_smo(Kernel kernel, SampleSet samples, state, double tolerance,
@@ -129,21 +139,18 @@ cdef class WorkingSets:
     cdef object random
     cdef double cache_bytes
     cdef Py_ssize_t iterations, max_iterations
-    cdef Py_ssize_t rows_until_hard  # a problem is hard once it has used all of K's rows' worth
+    cdef Py_ssize_t rows_until_hard
     cdef bint shrinking, stuck, may_be_rough, was_rough
 
     cdef double solve(self, SampleSet samples, state, double tolerance) except? -1:
         """Optimise `state` in place, and return the gap that is left."""
         largest_bound = (state[HIGH] - state[LOW]).max()
         self.may_be_rough = 10 * largest_bound * self.kernel.rough_error(samples) < tolerance
-        self.rows_until_hard = len(samples)
+        self.rows_until_hard = len(samples) * HARD_PERCENT // 100
         gap = self.improve(samples, state, tolerance)
         if not self.was_rough:
             return gap
-        support = np.flatnonzero(state[WEIGHT])
-        labels = np.sign(state[LOW] + state[HIGH])
-        outputs = self.kernel.weighted_sum(samples.take(support), state[WEIGHT, support], samples)
-        state[GRADIENT] = labels - outputs
+        compute_gradient(self.kernel, samples, state)
         self.may_be_rough = self.stuck = False
         return self.improve(samples, state, tolerance)
 
@@ -237,14 +244,15 @@ cdef class WorkingSets:
 
 def solve_large_pair(Kernel kernel, SampleSet samples, signed_bounds, double tolerance,
                      Py_ssize_t plain_iterations, Py_ssize_t max_iterations, double cache_bytes,
-                     bint shrinking):
+                     bint shrinking, start=0):
     """Weights, intercept, iterations and convergence. `signed_bounds` is each sample's y C.
 
     Plain SMO has the first `plain_iterations`, unless the samples are more than it can index.
+    `start` is feasible weights to go on from.
     """
     cdef Outcome outcome = Outcome(0, False)
     cdef WorkingSets solver = WorkingSets()
-    state = initial_state(kernel, samples, signed_bounds)
+    state = initial_state(kernel, samples, signed_bounds, start)
     plain_iterations = min(plain_iterations, max_iterations)
     if len(samples) > SMO_MAX_SIZE:
         plain_iterations = 0

@@ -11,6 +11,7 @@ from facecore._kernels.svm.small_pairs import solve_small_pairs
 from facecore._kernels.svm.working_sets import solve_large_pair
 from facecore.core.threads import get_num_threads, parallel_map
 from facecore.core.validation import Array
+from facecore.linalg.interior_point import near_optimum
 
 # From the SVC fits of `python -m benchmarks sweep`.
 # Up to this many samples a class, computing whole kernel blocks beats choosing rows.
@@ -21,6 +22,9 @@ _SMALL_CLASS = 400
 _CHEAP_ROW, _CHEAP_ROW_AMONG_PAIRS = 1.5e5, 5e5
 # Working sets would hardly shorten the scans of so few samples.
 _SHORT_SCAN = 1300
+# A linear pair with this many samples a feature goes to interior_point.py, unless SMO ends within
+# so many iterations a feature. Without that, the row svc-linear takes 2.7 times as long.
+_SAMPLES_A_FEATURE, _TRIAL_ITERATIONS_A_FEATURE = 4, 50
 # By default a pair stops after this many iterations a sample, or later while all the pairs together
 # would scan no more than so many weights, which takes about a second.
 _ITERATIONS_A_SAMPLE = 3000
@@ -88,16 +92,12 @@ class Trainer:
             own = np.arange(starts[first], starts[first + 1])
             other = np.arange(starts[second], starts[second + 1])
             members = samples.take(np.concatenate([own, other])) if len(firsts) > 1 else samples
-            limit = self._iteration_limit(len(members), len(firsts))
-            weights, *outcome = solve_large_pair(
-                self.kernel,
+            weights, *outcome = self._solve_large_pair(
                 members,
                 np.concatenate([bounds[own], -bounds[other]]),
-                self.tolerance,
-                self._plain_iterations(members, len(pairs), limit),
-                limit,
+                len(pairs),
+                self._iteration_limit(len(members), len(firsts)),
                 self.cache_bytes / at_once,
-                self.shrinking and self.is_convex,
             )
             solution.coefficients[second - 1, own] = weights[: len(own)]
             solution.coefficients[first, other] = weights[len(own) :]
@@ -109,6 +109,27 @@ class Trainer:
             with limit_blas(1):
                 for pair in pairs:
                     solve(pair)
+
+    def _solve_large_pair(
+        self, members: SampleSet, signed_bounds: Array, pairs: int, limit: int, cache_bytes: float
+    ) -> tuple[Array, float, int, bool]:
+        def by_smo(most: int, start: Array | float = 0) -> tuple[Array, float, int, bool]:
+            plain = self._plain_iterations(members, pairs, most)
+            options = self.tolerance, plain, most, cache_bytes, self.shrinking and self.is_convex
+            return solve_large_pair(self.kernel, members, signed_bounds, *options, start)
+
+        features = members.rows.shape[1]
+        is_low_rank = self.kernel.is_linear and _SAMPLES_A_FEATURE * features <= len(members)
+        trial = _TRIAL_ITERATIONS_A_FEATURE * features
+        if not is_low_rank or members.indices is not None or limit <= trial:
+            return by_smo(limit)
+        reached, _, tried, is_easy = found = by_smo(trial)
+        if is_easy:
+            return found
+        near = near_optimum(members.rows, signed_bounds)
+        start = reached if near is None else near
+        weights, intercept, iterations, converged = by_smo(limit - tried, start)
+        return weights, intercept, tried + iterations, converged
 
     def _plain_iterations(self, members: SampleSet, pairs: int, limit: int) -> int:
         """An easy problem ends within as many as it has samples, sooner than by working sets."""

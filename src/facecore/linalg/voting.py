@@ -1,6 +1,6 @@
 """The trained machines of a one-vs-one SVM, and the vote among them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,13 @@ from facecore._kernels.products.matmul import matmul
 from facecore._kernels.runtime.matrix import Centered
 from facecore._kernels.svm.decision import decide
 from facecore._kernels.svm.kernel_matrix import Kernel, SampleSet
+from facecore._kernels.svm.tournament import tally_leaders
 from facecore.core.validation import Array
 
 _CHUNK_VALUES = 1 << 21  # of tallies or of float64 probes, held at a time
+# With fewer classes, products decide all the pairs sooner than a tournament does a few of them.
+# With 500, deciding all takes 33 times as long for one probe, and 2.8 times for many.
+_FEWEST_FOR_TOURNAMENT = 128
 
 
 def feature_samples(rows: Array, origin: Array | None) -> SampleSet:
@@ -40,12 +44,10 @@ class Machines:
 
     def pair_decisions(self, rows: Array) -> Array:
         """A column a pair of classes."""
-        return self._decide(rows, by_pair=True)
+        return self._run(decide, rows, True)
 
     def class_scores(self, rows: Array) -> Array:
-        """Votes, plus summed margins squashed into (-1/3, 1/3), which order ties and no more."""
-        votes, margins = self._decide(rows, by_pair=False)
-        return votes + margins / (3 * (np.abs(margins) + 1))
+        return _scores(*self._run(decide, rows, False))
 
     def winners(self, rows: Array, break_ties: bool) -> Array:
         """The index of the class with the most votes."""
@@ -55,9 +57,8 @@ class Machines:
         step = max(256, _CHUNK_VALUES // max(classes, rows.shape[1]))
         winners = []
         for start in range(0, len(rows), step):
-            chunk = rows[start : start + step]
-            scores = self.class_scores(chunk) if break_ties else self._decide(chunk, False)[0]
-            winners.append(scores.argmax(axis=1))
+            votes, margins = self._leaders(rows[start : start + step])
+            winners.append((_scores(votes, margins) if break_ties else votes).argmax(axis=1))
         return np.concatenate(winners)
 
     def normals(self) -> Array:
@@ -67,18 +68,29 @@ class Machines:
         first, second = np.triu_indices(len(against), 1)
         return against[first, second - 1] + against[second, first]
 
-    def _decide(self, rows: Array, by_pair: bool) -> Array:
+    def _leaders(self, rows: Array) -> Array:
+        """Votes and margins, which are right at least for the classes with the most votes."""
+        if len(self.starts) > _FEWEST_FOR_TOURNAMENT and len(self.support):
+            return self._run(tally_leaders, rows)
+        return self._run(decide, rows, False)
+
+    def _run(self, method: Callable[..., Array], rows: Array, *options: bool) -> Array:
         if self.kernel[0] == "precomputed":
             probes = SampleSet(rows.astype(np.float64, copy=False), np.arange(len(rows)))
         else:
             probes = feature_samples(rows, self.origin)
         kernel = Kernel(*self.kernel)
-        result = decide(
-            kernel, probes, self.support, self.starts, self.weights, self.intercepts, by_pair
+        result = method(
+            kernel, probes, self.support, self.starts, self.weights, self.intercepts, *options
         )
         if not np.isfinite(result).all():
             raise ValueError("The kernel overflows on X. Scale it as the training data was scaled.")
         return result
+
+
+def _scores(votes: Array, margins: Array) -> Array:
+    """Votes, plus summed margins squashed into (-1/3, 1/3), which order ties and no more."""
+    return votes + margins / (3 * (np.abs(margins) + 1))
 
 
 def _check_agreement(fitted: Mapping[str, Any]) -> None:

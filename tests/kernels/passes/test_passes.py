@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from facecore._kernels.passes.conversion import as_bytes, copy_rows
 from facecore._kernels.passes.means import column_means, group_means
+from facecore._kernels.passes.minima import group_minima
 from facecore._kernels.passes.spreads import column_spread, largest_magnitude
 from facecore._kernels.runtime.matrix import Centered
 from tests.reference import random_rows
@@ -56,3 +57,11 @@ def test_only_whole_numbers_in_range_narrow_to_bytes(flaw):
     assert_array_equal(as_bytes(rows), pixels)
     rows[-1, -1] = flaw
     assert as_bytes(rows) is None
+
+
+def test_group_minima():
+    matrix, groups = random_rows((70, 301)), np.arange(301) * 5 % 17
+    expected = np.stack([matrix[:, groups == group].min(axis=1) for group in range(17)], axis=1)
+    assert np.array_equal(group_minima(matrix, groups, 17), expected)
+    with pytest.raises(ValueError, match="16 groups"):
+        group_minima(matrix, groups, 16)

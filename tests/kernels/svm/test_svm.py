@@ -74,3 +74,42 @@ def test_votes_follow_the_pair_decisions(set_threads):
     assert model.predict(X).tolist() == expected
     set_threads(5)
     assert fc.SVC().fit(X, y).predict(X).tolist() == expected
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf", "sigmoid", "precomputed"])
+@pytest.mark.parametrize("shots", [1, 3])
+@pytest.mark.parametrize("break_ties", [False, True])
+def test_the_tournament_finds_the_winner_of_the_whole_vote(kernel, shots, break_ties):
+    y = np.repeat(np.arange(130), shots)
+    X, probes = random_rows((len(y), 4)), random_rows((101, 4), seed=1)
+    probes[-1] *= 1000  # so far away that only the intercepts decide
+    if kernel == "precomputed":
+        X, probes = X @ X.T, probes @ X.T
+    model = fc.SVC(kernel=kernel, break_ties=break_ties).fit(X, y)
+    scores = model.decision_function(probes)
+    expected = (scores if break_ties else scores.round()).argmax(axis=1).tolist()
+    assert model.predict(probes).tolist() == expected
+    assert [model.predict(probe[None])[0] for probe in probes[:5]] == expected[:5]
+
+
+@pytest.mark.parametrize("kind", ["plain", "large C", "unscaled", "copies", "noise", "weighted"])
+def test_overlapping_linear_classes_need_few_iterations(kind):
+    y = np.arange(2000) % 2
+    X = random_rows((2000, 8)) + (kind != "noise") * 0.3 * y[:, None]
+    X = {"unscaled": X * np.geomspace(1, 100, 8) + 500, "copies": X[np.arange(2000) % 250]}.get(
+        kind, X
+    )
+    C, factors = 1000 if kind == "large C" else 1, 1 + (kind == "weighted") * X[:, 0] ** 2
+    model = fc.SVC(C, kernel="linear").fit(X, y, factors)
+    ((_, signs, weights, intercept),) = pairs_of(model, y)
+    alphas, margins = signs * weights, signs * (X @ (weights @ X) + intercept)
+    assert abs(weights.sum()) < 1e-9 * C
+    assert np.all((alphas >= 0) & (alphas <= C * factors))
+    assert np.all(margins[alphas < C * factors] > 1 - 1.001e-3)
+    assert np.all(margins[alphas > 0] < 1 + 1.001e-3)
+    assert model.n_iter_[0] < 2000
+
+
+def test_a_rare_class_without_a_plane_keeps_few_support_vectors():
+    X, y = random_rows((3000, 4)), np.arange(3000) % 30 == 0
+    assert len(fc.SVC(kernel="linear").fit(X, y).support_) < 300

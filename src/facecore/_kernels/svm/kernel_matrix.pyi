@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 KERNELS: dict[str, int]
 
 class SampleSet:
+    rows: NDArray[Any]
+    indices: NDArray[Any] | None
     def __init__(
         self,
         rows: NDArray[Any],
@@ -18,6 +20,8 @@ class SampleSet:
 
 class Kernel:
     def __init__(self, name: str, gamma: float = 1, coef0: float = 0, degree: int = 3) -> None: ...
+    @property
+    def is_linear(self) -> bool: ...
     def diagonal(self, samples: SampleSet) -> NDArray[Any]: ...
     def apply(
         self, products: NDArray[Any], norms: NDArray[Any], others: NDArray[Any], upper: bool = False

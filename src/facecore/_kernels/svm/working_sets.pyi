@@ -13,4 +13,5 @@ def solve_large_pair(
     max_iterations: int,
     cache_bytes: float,
     shrinking: bool,
+    start: NDArray[Any] | float = 0,
 ) -> tuple[NDArray[Any], float, int, bool]: ...
