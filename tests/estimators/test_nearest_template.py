@@ -1,4 +1,5 @@
 import copy
+import pickle
 
 import numpy as np
 import pytest
@@ -75,3 +76,27 @@ def test_errors():
 def test_a_metric_may_be_a_numpy_string():
     model = fc.NearestTemplate(np.str_("manhattan")).fit([[0, 0], [3, 4]], [0, 1])
     assert model.distances([[0, 0]]).tolist() == [[0, 7]]
+
+
+def test_removing_from_a_large_gallery_equals_a_new_fit():
+    random = np.random.default_rng(0)
+    X, y = random.integers(0, 6, (20_000, 5)).astype(float), random.permutation(20_000) // 3
+    model = fc.NearestTemplate().fit(X, y)
+    for turn in range(12):  # the gaps are closed on the way
+        label = y[[0, -1, 777][turn % 3]]
+        probes = np.concatenate([X[y == label], X[:3]])
+        model.remove(label).add(X[turn : turn + 1], [10_000 + turn])
+        X, y = np.vstack([X[y != label], X[turn]]), np.append(y[y != label], 10_000 + turn)
+        fresh = fc.NearestTemplate().fit(X, y)
+        assert np.array_equal(model.kneighbors(probes, 4), fresh.kneighbors(probes, 4))
+        assert np.array_equal(model.distances(probes), fresh.distances(probes))
+        assert np.array_equal(model.labels_, y)
+    assert np.array_equal(model.remove(y[5]).templates_, X[y != y[5]])
+    assert np.array_equal(model.kneighbors(X[:9]), fresh.remove(y[5]).kneighbors(X[:9]))
+
+
+def test_a_pickle_holds_no_removed_template():
+    X = np.random.default_rng(0).random((5000, 3))
+    model = fc.NearestTemplate().fit(X).remove(7)
+    assert X[7].tobytes() not in pickle.dumps(model)
+    assert X[8].tobytes() in pickle.dumps(model)

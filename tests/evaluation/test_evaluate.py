@@ -63,3 +63,18 @@ def test_equal_error_rate_of_two_normals():
     assert np.interp(0.0228, curve.false_accept_rates, curve.accept_rates) == pytest.approx(
         0.5, abs=0.02
     )
+
+
+def test_very_many_pairs_give_the_same_curve_from_rounded_distances(monkeypatch):
+    random = np.random.default_rng(0)
+    y = np.repeat(np.arange(150), 4)
+    X = random.normal(size=(150, 12))[y] + 0.6 * random.normal(size=(600, 12))
+    exact = fc.evaluate(fc.NearestTemplate(), X, y, cv=4)
+    monkeypatch.setattr("facecore.evaluation.metrics._MOST_EXACT_PAIRS", 0)
+    rounded = fc.evaluate(fc.NearestTemplate(), X, y, cv=4)
+    assert np.array_equal(rounded.distances, exact.distances)
+    assert np.array_equal(rounded.ranks, exact.ranks)
+    assert rounded.eer == pytest.approx(exact.eer, abs=2e-4)
+    assert not np.array_equal(rounded.roc.thresholds, exact.roc.thresholds)
+    rates = np.interp(rounded.roc.thresholds[1:], exact.roc.thresholds[1:], exact.roc[1][1:])
+    assert np.abs(rates - rounded.roc.false_accept_rates[1:]).max() < 2e-3

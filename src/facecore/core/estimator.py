@@ -9,6 +9,7 @@ from os import PathLike
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from facecore.core import frames, model_file, routing
@@ -247,6 +248,15 @@ class Estimator:
 
     def _matrix(self, X: ArrayLike) -> Array:
         """Input to a fitted model as rows, in any type and layout."""
+        # For one plain row, the checks would be a quarter of a search among 1,000 templates.
+        if (
+            type(X) is np.ndarray
+            and X.shape == (1, vars(self).get("n_features_in_"))
+            and X.dtype.isbuiltin == 1
+            and X.dtype.kind in "uf"
+            and self._columns is None
+        ):
+            return X
         self._check_columns(X)
         array = as_numbers(X)
         self._check_input(array.shape)

@@ -79,6 +79,14 @@ def encode_several(labels: Array, model: str) -> tuple[Array, Array]:
     return classes, codes
 
 
+def index_in(classes: Array, labels: Array) -> Array:
+    """Each label's index among the distinct `classes`, or -1 if it is none of them."""
+    _, codes = encode(np.concatenate([classes, labels], dtype=common_type(classes, labels)))
+    indices = np.full(len(codes), -1)
+    indices[codes[: len(classes)]] = np.arange(len(classes))
+    return indices[codes[len(classes) :]]
+
+
 def same(first: Array, second: Array) -> Array:
     """Elementwise equality, where "1" is not 1."""
     dtype = common_type(first, second)

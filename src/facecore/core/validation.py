@@ -170,8 +170,10 @@ def check_result(result: Array, rows: Array) -> Array:
 
 def as_weights(values: ArrayLike | None, count: int, name: str = "sample_weight") -> Array:
     """`count` weights in float64: none negative, not all zero, and ones by default."""
+    if values is None:
+        return np.ones(count)
     try:
-        weights = np.asarray(1 if values is None else values, np.float64)
+        weights = np.asarray(values, np.float64)
     except (TypeError, ValueError) as error:
         raise TypeError(f"{name} must hold numbers: {error}") from error
     if weights.shape not in ((), (count,)):

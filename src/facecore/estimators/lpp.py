@@ -137,14 +137,17 @@ class LPP(Projection):
         points -= points.mean(axis=0)
         degrees, pulls = self._laplacian(points, codes, classes)
         shares = degrees / degrees.sum()
-        weighted = (points - matmul(shares[None], points)) * np.sqrt(degrees)[:, None]
-        spread = np.zeros((points.shape[1],) * 2)
-        add_float_product(spread, weighted.T, np.float64)
+        local = matmul(points.T, pulls)
+        del pulls  # it is as large as the data
+        points -= matmul(shares[None], points)
+        points *= np.sqrt(degrees)[:, None]
+        spread = np.zeros_like(local)
+        add_float_product(spread, points.T, np.float64)
         total = check_variance(float(np.trace(spread)))
         root = factorise(spread, len(rows) - 1)[0]
         rank = len(root)
         shrinkage = shrinkage_for(self.shrinkage, rank, len(rows) - classes)
-        local = shrunk(matmul(points.T, pulls), shrinkage, rank, total)
+        local = shrunk(local, shrinkage, rank, total)
         found = generalised_axes(local, root, self.n_components or classes - 1 or None, rank)
 
         axes = found.vectors * np.sqrt(degrees.sum())

@@ -237,9 +237,10 @@ class NearestTemplate(Classifier):
         ndarray of shape (n,)
             The labels of the nearest templates, or those that win their vote.
         """
-        indices, weights = self._ballots(X)
-        if indices.shape[1] == 1:
+        if self._voters() == 1:
+            indices = self.kneighbors(X, 1)[1]
             return self.labels_[indices[:, 0]]
+        indices, weights = self._ballots(X)
         classes, codes = encode(self.labels_[indices.ravel()])
         codes = codes.reshape(indices.shape)
         won = ballots.winners(codes, weights, len(classes), nearest_wins_ties=self.break_ties)
@@ -322,8 +323,11 @@ class NearestTemplate(Classifier):
         >>> gallery.remove("anna").labels_.tolist()
         ['bo']
         """
-        kept = ~self.owned_by(label)
-        vars(self).update(_stored(self.templates_[kept], self.labels_[kept], self.metric_))
+        owned = self.owned_by(label)
+        vars(self).update(
+            _gallery=self._gallery.without(np.flatnonzero(owned)),
+            _labels=GrowingArray(self.labels_[~owned], dtype=self.labels_.dtype),
+        )
         return self
 
     def owned_by(self, label: Any) -> Array:
@@ -376,11 +380,8 @@ class NearestTemplate(Classifier):
 
     def _derive(self, fitted: dict[str, Any]) -> dict[str, Any]:
         check_choice("metric", fitted["metric_"], METRICS)
-        return _stored(fitted.pop("templates_"), fitted.pop("labels_"), fitted["metric_"])
-
-
-def _stored(templates: Array, labels: Array, metric: str) -> dict[str, Any]:
-    return {
-        "_gallery": gallery_of(templates, metric),
-        "_labels": GrowingArray(labels, dtype=labels.dtype),
-    }
+        labels = fitted.pop("labels_")
+        return {
+            "_gallery": gallery_of(fitted.pop("templates_"), fitted["metric_"]),
+            "_labels": GrowingArray(labels, dtype=labels.dtype),
+        }

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facecore._kernels.passes.signs import fix_signs
+from facecore._kernels.passes.triangle import mirror
 from facecore._kernels.products.matmul import matmul
-from facecore._kernels.runtime.matrix import Centered
 from facecore.core.estimator import training_rows
 from facecore.core.labels import as_labels, encode_several
 from facecore.core.validation import Array, check_choice, check_integer, check_number
@@ -100,12 +100,14 @@ class PLDA(Projection):
         shares = sizes / (sizes + 3)
         shares /= shares.sum()
         between = (scatter.means - shares @ scatter.means) * np.sqrt(shares)[:, None]
+        total = scatter.total.scatter.copy()
+        mirror(total)
         axes = scatter.discriminants(between, shrinkage, self.n_components).vectors
 
         # The mean of n images varies by B + W / n.
         means = matmul(scatter.means, axes.T)
-        residuals = matmul(Centered(scatter.points, scatter.total.mean), axes.T) - means[codes]
-        within = np.vecdot(residuals.T, residuals.T) / scatter.freedom
+        within = np.vecdot(matmul(axes, total), axes) - sizes @ means**2  # vᵀ (St - Sb) v
+        within = np.maximum(within, 0) / scatter.freedom
         of_means = shares @ (means - shares @ means) ** 2 / (1 - shares @ shares)
         variances = np.maximum(of_means - within * (shares / sizes).sum(), 0)
         order = np.argsort(-variances, kind="stable")

@@ -6,17 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facecore.core.estimator import Estimator
-from facecore.core.labels import same
+from facecore.core.labels import index_in
 from facecore.core.limits import fits_in_memory
 from facecore.core.steps import count_fixed, fit_steps
 from facecore.core.validation import Array, as_matrix, check_finite, native
 from facecore.estimators.pca import PCA
+from facecore.evaluation.metrics import tally
+from facecore.evaluation.shared_work import without_idle_pca
 from facecore.evaluation.splits import LeaveOneOut, Split
+from facecore.linalg.group_distances import group_distances
 from facecore.linalg.leave_one_out import AllRows
 from facecore.recognition import enrolment, ranking
 from facecore.recognition.chain import Chain
 from facecore.recognition.folds import ignores_rotation, in_own_span, map_folds, repays_rotation
-from facecore.recognition.ranking import Ranking
+from facecore.recognition.roster import Roster
 
 _CHUNK_DISTANCES = 1 << 22
 
@@ -27,25 +30,27 @@ class Answers(NamedTuple):
     ranks: Array
     genuine: Array
     impostor: Array
+    repeats: Array  # how often each of the impostors' distances occurs
 
 
-def answers_of(
-    rank: Callable[[Array], Ranking], people: Array, probes: Array, labels: Array
-) -> Answers:
-    """`rank` orders all the `people` for each probe."""
+def answers_of(roster: Roster, probes: Array, labels: Array, pairs: int) -> Answers:
+    """`pairs` is how many of a probe and a person the whole evaluation has."""
+    people, gallery = roster.records.people, roster.gallery
     step, parts = max(1, _CHUNK_DISTANCES // len(people)), []
     for at in range(0, len(probes), step):
-        ranked, distances = rank(probes[at : at + step])
-        is_own = np.take_along_axis(same(labels[at : at + step, None], people), ranked, axis=1)
-        parts.append(
-            Answers(
-                people[ranked[:, 0]],
-                distances[:, 0],
-                (is_own.argmax(axis=1) + 1) * is_own.any(axis=1),
-                distances[is_own],
-                distances[~is_own],
-            )
+        vectors = roster.vectors(probes[at : at + step])
+        distances = group_distances(
+            gallery.distances, gallery.templates_, roster.records.owners, vectors, gallery.metric_
         )
+        keys = ranking.sort_keys(roster, vectors, distances)
+        rows, best = np.arange(len(keys)), keys.argmin(axis=1)
+        own = index_in(people, labels[at : at + step])
+        places, own_keys = np.arange(len(people)), keys[rows, own][:, None]
+        is_own = places == own[:, None]
+        is_ahead = (keys < own_keys) | ((keys == own_keys) & (places < own[:, None]))
+        ranks = (np.count_nonzero(is_ahead, axis=1) + 1) * (own >= 0)
+        scores = tally(distances[is_own], distances[~is_own], pairs)
+        parts.append(Answers(people[best], distances[rows, best], ranks, *scores))
     return Answers(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -54,10 +59,14 @@ def answers_by_fold(
     samples: Array,
     labels: Array,
     splits: Sequence[Split],
+    pairs: int,
     advance: Callable[[int], object],
 ) -> list[Answers]:
     shared = count_fixed(recipe)
     X, steps = Chain(fit_steps(recipe[:shared], samples[:1], None))(samples), recipe[shared:]
+    # A fold of one person skips the FLD, and is then left with the PCA.
+    if all((labels[train] != labels[train[0]]).any() for train, _ in splits):
+        steps = without_idle_pca(steps, X)
     all_rows = None
     # A sigmoid SVC depends on the order of its samples, which a recognizer takes from their values.
     may_rotate = ignores_rotation(steps) and getattr(steps[-1], "kernel", None) != "sigmoid"
@@ -73,12 +82,7 @@ def answers_by_fold(
         rows, rest = (X, steps) if scores is None else (scores, steps[1:])
         # These rows are no longer images, so the checks of a whole Recognizer do not apply.
         roster = enrolment.begin(rest, rows[train], labels[train], report=False)
-        people = roster.records.people
-
-        def rank(probes: Array) -> Ranking:
-            return ranking.rank(roster, roster.vectors(probes), len(people))[0]
-
-        answers = answers_of(rank, people, rows[test], labels[test])
+        answers = answers_of(roster, rows[test], labels[test], pairs)
         advance(1)
         return answers
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from facecore.core.errors import CalibrationWarning, InPython, Reason, warn
 from facecore.core.estimator import clone
-from facecore.core.labels import as_labels, encode, same
+from facecore.core.labels import as_labels, encode, index_in, same
 from facecore.core.progress import progress
 from facecore.core.validation import Array
 from facecore.evaluation.answers import Answers, answers_by_fold, answers_of
@@ -74,21 +74,20 @@ def evaluate(
     samples, labels = labelled_samples(template, X, y)
     splits = make_splits(10 if cv is None else cv, samples, labels, random_state)
     choose = _chooser(model, samples, labels)
+    tests, people = [test for _, test in splits], len(encode(labels)[0])
+    pairs = sum(map(len, tests)) * people
     with progress(len(splits) + _OPEN_SET_TRIALS, "Evaluating", "fit") as advance:
         if isinstance(model, Search):
             answers = []
             for train, test in splits:
                 fitted = choose(train).set_params(false_accept_rate=None)
                 fitted.fit(samples[train], labels[train])
-                answers.append(
-                    answers_of(fitted.rank, fitted.classes_, samples[test], labels[test])
-                )
+                answers.append(answers_of(fitted._peopled(), samples[test], labels[test], pairs))
                 advance(1)
         else:
-            answers = answers_by_fold(template.recipe(), samples, labels, splits, advance)
+            answers = answers_by_fold(template.recipe(), samples, labels, splits, pairs, advance)
         open_set = _with_strangers(choose, samples, labels, splits, advance)
-    tests = [test for _, test in splits]
-    return _summary(answers, tests, labels, len(encode(labels)[0]), open_set)
+    return _summary(answers, tests, labels, people, open_set)
 
 
 def _chooser(model: Any, samples: Array, labels: Array) -> Callable[[Array], Recognizer]:
@@ -105,11 +104,12 @@ def _chooser(model: Any, samples: Array, labels: Array) -> Callable[[Array], Rec
 def _test_as_it_is(model: Recognizer, X: Any, y: Any) -> Evaluation:
     probes, model = model.prepare(X), model._without_columns()
     labels = as_labels(labels_of(X, y), len(probes))
-    is_known = np.array([same(model.classes_, labels[i : i + 1]).any() for i in range(len(labels))])
+    is_known = index_in(model.classes_, labels) >= 0
     if not is_known.any():
         raise ValueError(f"Nobody in y is enrolled; it begins {labels[:3].tolist()}.")
     vectors = model.transform(probes[is_known])
-    answers = answers_of(model.rank, model.classes_, probes[is_known], labels[is_known])
+    pairs = len(vectors) * len(model.classes_)
+    answers = answers_of(model._peopled(), probes[is_known], labels[is_known], pairs)
     nearest = model.gallery_.templates_[model.gallery_.kneighbors(vectors)[1][:, 0]]
     if np.median(np.abs(vectors - nearest).max(axis=1)) <= 1e-5 * np.abs(vectors).max():
         advice = "These are the training images. Test on others", InPython(", or pass cv"), "."
@@ -177,13 +177,13 @@ def _summary(
     people: int,
     open_set: OpenSet | None,
 ) -> Evaluation:
-    predictions, distances, ranks, genuine, impostor = map(
+    predictions, distances, ranks, genuine, impostor, repeats = map(
         np.concatenate, zip(*answers, strict=True)
     )
     indices = np.concatenate(tests)
     folds = np.repeat(np.arange(len(tests)), list(map(len, tests)))
     order = indices.argsort(kind="stable")
-    roc = Curve.of(genuine, impostor) if len(genuine) and len(impostor) else None
+    roc = Curve.of(genuine, impostor, repeats) if len(genuine) and len(impostor) else None
     return Evaluation(
         indices[order],
         folds[order],

@@ -10,11 +10,29 @@ from facecore.core.labels import common_type, encode, same
 from facecore.core.validation import Array
 
 _Z_95 = 1.959964
+# Past so many pairs of a probe and a person, their distances are rounded up to a few binary digits.
+_MOST_EXACT_PAIRS = 1 << 23
+_DROPPED_BITS = 40  # of float64's 52, which leaves steps of at most 0.025%
 
 
 def deviation(scores: Array) -> float:
     """The sample standard deviation, which one score does not have."""
     return float(np.std(scores, ddof=1)) if len(scores) > 1 else np.nan
+
+
+def tally(genuine: Array, impostor: Array, pairs: int) -> tuple[Array, Array, Array]:
+    """Some of so many `pairs`, as `Curve.of` takes them, in bounded memory."""
+    if pairs <= _MOST_EXACT_PAIRS:
+        return genuine, impostor, np.ones(len(impostor), np.uint32)
+
+    def steps(distances: Array) -> Array:  # the bits of a positive float rise as it does
+        return (-(-distances.view(np.int64) >> _DROPPED_BITS)).astype(np.int32)
+
+    def values(steps: Array) -> Array:
+        return (steps.astype(np.int64) << _DROPPED_BITS).view(np.float64)
+
+    distinct, repeats = np.unique(steps(impostor), return_counts=True)
+    return values(steps(genuine)), values(distinct), repeats
 
 
 class Curve(NamedTuple):
@@ -25,16 +43,21 @@ class Curve(NamedTuple):
     accept_rates: Array
 
     @classmethod
-    def of(cls, genuine: Array, impostor: Array) -> "Curve":
-        """An infinite genuine distance is never accepted."""
-        genuine, impostor = np.sort(genuine), np.sort(impostor)
+    def of(cls, genuine: Array, impostor: Array, repeats: Array | None = None) -> "Curve":
+        """An infinite genuine distance is never accepted. `repeats` counts each impostor's."""
+        if repeats is None or repeats.max() == 1:
+            impostor, below = np.sort(impostor), np.arange(len(impostor) + 1)
+        else:
+            order = impostor.argsort()
+            impostor, below = impostor[order], np.append(0, repeats[order].cumsum())
+        genuine = np.sort(genuine)
         # Between genuine distances only the false accepts change; a thousand of those show it.
-        ranks = np.geomspace(1, len(impostor), 1000).round().astype(np.intp) - 1
+        ranks = below.searchsorted(np.geomspace(1, below[-1], 1000).round().astype(np.intp)) - 1
         steps = np.concatenate([genuine, np.nextafter(genuine, -np.inf), impostor[ranks]])
         thresholds = np.unique(np.append(steps[np.abs(steps) < np.finfo(float).max], -np.inf))
         return cls(
             thresholds,
-            impostor.searchsorted(thresholds, "right") / len(impostor),
+            below[impostor.searchsorted(thresholds, "right")] / below[-1],
             genuine.searchsorted(thresholds, "right") / len(genuine),
         )
 

@@ -7,7 +7,8 @@ from facecore._kernels.runtime.blas_threads import limit_blas
 from facecore.core.threads import get_num_threads
 from facecore.core.validation import Array
 
-_SMALLEST_TO_THREAD = 1500  # BLAS threads spin on after a call, which only a long one repays
+# Multiply-adds. BLAS threads spin on after a call, which only a long one repays.
+_LEAST_TO_THREAD = 6e8
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Cholesky:
     @classmethod
     def of(cls, matrix: Array, remedy: str) -> "Cholesky":
         """From the upper triangle, which this overwrites."""
-        with limit_blas(_threads(matrix)):
+        with limit_blas(threads_for(len(matrix) ** 3 / 6)):
             from scipy.linalg.lapack import dpotrf  # loaded with BLAS, at first use
 
             lower, failed = dpotrf(matrix.T, lower=True, clean=False, overwrite_a=True)
@@ -27,14 +28,14 @@ class Cholesky:
 
     def solve(self, columns: Array, *, transposed: bool = False) -> Array:
         """R⁻¹ columns, or R⁻ᵀ columns."""
-        with limit_blas(1):
+        with limit_blas(threads_for(len(self.lower) * columns.size / 2)):
             from scipy.linalg.lapack import dtrtrs
 
             return dtrtrs(self.lower, columns, lower=True, trans=0 if transposed else 1)[0]
 
     def inverse(self) -> Array:
         """Of the whole matrix. This uses up the factor."""
-        with limit_blas(_threads(self.lower)):
+        with limit_blas(threads_for(len(self.lower) ** 3 / 3)):
             from scipy.linalg.lapack import dpotri
 
             inverse = dpotri(self.lower, lower=True, overwrite_c=True)[0].T
@@ -42,5 +43,5 @@ class Cholesky:
         return inverse
 
 
-def _threads(matrix: Array) -> int:
-    return get_num_threads() if len(matrix) >= _SMALLEST_TO_THREAD else 1
+def threads_for(operations: float) -> int:
+    return get_num_threads() if operations >= _LEAST_TO_THREAD else 1

@@ -15,6 +15,9 @@ from facecore.linalg.spectrum import Request
 
 METRICS = (*PLAIN_METRICS, "mahalanobis")
 
+# A probe that meets a gap is searched again, for a neighbour more for each; so gaps stay few.
+_ROWS_FOR_A_GAP, _MOST_GAPS = 1000, 1024
+
 
 class GrowingArray:
     """An immutable array with room behind it, so that appending costs only the new part."""
@@ -92,6 +95,9 @@ class LocalGallery:
     def extended(self, rows: Array) -> "LocalGallery":
         return self.grown_to(self._stored.appended(rows, np.result_type(self.rows, rows)))
 
+    def without(self, indices: Array) -> "ThinnedGallery | LocalGallery":
+        return ThinnedGallery(self, indices[:0]).without(indices)
+
     def grown_to(self, stored: GrowingArray) -> "LocalGallery":
         """The gallery of `stored`, which keeps this one's encoding if it grew from these rows."""
         in_place = stored.buffer is self._stored.buffer
@@ -99,6 +105,55 @@ class LocalGallery:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LocalGallery, (self._stored, self.metric)
+
+
+class ThinnedGallery:
+    """A large gallery less a few rows, which searches skip: closing the gaps would copy it all."""
+
+    def __init__(self, whole: LocalGallery, gone: Array) -> None:
+        self._state = whole, gone  # `gone` is sorted indices; one attribute, for other threads
+
+    @property
+    def rows(self) -> Array:
+        return self.compacted().rows
+
+    def nearest(self, probes: Array, count: int) -> tuple[Array, Array]:
+        whole, gone = self._state
+        distances, indices = whole.nearest(probes, count)
+        if (again := np.isin(indices, gone).any(axis=1)).any():
+            found = whole.nearest(probes[again], count + len(gone))
+            best = np.isin(found[1], gone).argsort(axis=1, kind="stable")[:, :count]
+            distances[again], indices[again] = (np.take_along_axis(each, best, 1) for each in found)
+        return distances, indices - gone.searchsorted(indices)
+
+    def distances(self, probes: Array) -> Array:
+        whole, gone = self._state
+        return np.delete(whole.distances(probes), gone, axis=1)
+
+    def extended(self, rows: Array) -> "ThinnedGallery":
+        whole, gone = self._state
+        return ThinnedGallery(whole.extended(rows), gone)
+
+    def without(self, indices: Array) -> "ThinnedGallery | LocalGallery":
+        whole, gone = self._state
+        # The row that is now at i has moved up by as many as are gone before it.
+        moves = (gone - np.arange(len(gone))).searchsorted(indices, "right")
+        thinned = ThinnedGallery(whole, np.union1d(gone, indices + moves))
+        most = min(len(whole.rows) // _ROWS_FOR_A_GAP, _MOST_GAPS)
+        return thinned if len(gone) + len(indices) <= most else thinned.compacted()
+
+    def compacted(self) -> LocalGallery:
+        whole, gone = self._state
+        if len(gone):
+            bounds = np.stack([np.append(0, gone + 1), np.append(gone, len(whole.rows))], axis=1)
+            runs = [whole.rows[start:stop] for start, stop in bounds[bounds[:, 0] < bounds[:, 1]]]
+            stored = GrowingArray(*runs or [whole.rows[:0]], dtype=whole.rows.dtype)
+            whole = LocalGallery(stored, whole.metric)
+            self._state = whole, gone[:0]
+        return whole
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.compacted().__reduce__()  # with no trace of the rows that are gone
 
 
 class WhitenedGallery:
@@ -125,6 +180,9 @@ class WhitenedGallery:
 
     def extended(self, rows: Array) -> "WhitenedGallery":
         return WhitenedGallery(np.concatenate([self.rows, rows]))
+
+    def without(self, indices: Array) -> "WhitenedGallery":
+        return WhitenedGallery(np.delete(self.rows, indices, axis=0))
 
     def _whiten(self, rows: Array) -> Array:
         """Templates that do not vary give no scale."""
@@ -153,6 +211,9 @@ class ShardedGallery:
     def extended(self, rows: Array) -> "ShardedGallery":
         return ShardedGallery(np.concatenate([self.rows, rows.copy()]), self.metric)
 
+    def without(self, indices: Array) -> "AnyGallery":
+        return gallery_of(self.rows[np.delete(np.arange(len(self.rows)), indices)], self.metric)
+
 
 def _search_shard(
     block: Array, start: int, probes: Array, count: int, metric: str
@@ -163,7 +224,7 @@ def _search_shard(
     return distances, indices + start
 
 
-AnyGallery = LocalGallery | WhitenedGallery | ShardedGallery
+AnyGallery = LocalGallery | ThinnedGallery | WhitenedGallery | ShardedGallery
 
 
 def gallery_of(matrix: Any, metric: str) -> AnyGallery:

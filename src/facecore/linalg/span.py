@@ -14,6 +14,7 @@ from facecore._kernels.products.projection import combine_rows
 from facecore._kernels.runtime.blas_threads import limit_blas
 from facecore.core.limits import check_matrix_fits
 from facecore.core.validation import Array, result_type
+from facecore.linalg.cholesky import threads_for
 from facecore.linalg.moments import checked_mean
 from facecore.linalg.spectrum import check_variance, rank_floor
 
@@ -26,7 +27,7 @@ def factorise(product: Array, max_rank: int) -> tuple[Array, Array]:
 
 def solve_upper(factor: Array, pivots: Array, columns: Array, *, transposed: bool = False) -> Array:
     """R⁻¹ columns or R⁻ᵀ columns, for the triangle R = factor[:, pivots]."""
-    with limit_blas(1):
+    with limit_blas(threads_for(len(factor) * columns.size / 2)):
         from scipy.linalg import solve_triangular  # loaded with BLAS, at first use
 
         return solve_triangular(

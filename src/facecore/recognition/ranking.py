@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facecore.core.labels import same
+from facecore.core.labels import index_in, same
 from facecore.core.steps import input_for
 from facecore.core.validation import Array
 from facecore.recognition.roster import Roster
@@ -50,6 +50,9 @@ def rank(roster: Roster, vectors: Array, top: int) -> tuple[Ranking, Array | Non
     if roster.classifier is None and top <= max(1, _LONGEST_SHORTLIST * len(records.people)):
         templates, distances = nearest_people(roster.gallery, records, vectors, top)
         return Ranking(records.owners[templates], distances), templates[:, 0]
+    if top == 1 and (chosen := index_in(records.people, predict(roster, vectors))).min() >= 0:
+        templates, distances = nearest_of(roster, vectors, chosen)  # no one else needs a score
+        return Ranking(chosen[:, None], distances[:, None]), templates
     step = max(1, _CHUNK_VALUES // len(records.people))
     parts = [_rank_all(roster, vectors[at : at + step], top) for at in range(0, len(vectors), step)]
     return Ranking(*map(np.concatenate, zip(*parts, strict=True))), None
@@ -65,13 +68,18 @@ def nearest_of(roster: Roster, vectors: Array, people: Array) -> tuple[Array, Ar
     return templates, distances
 
 
-def _rank_all(roster: Roster, vectors: Array, top: int) -> Ranking:
-    """`predict`'s choice first, then by score or by distance."""
-    distances = person_distances(roster.gallery, roster.records.owners, vectors)
+def sort_keys(roster: Roster, vectors: Array, distances: Array) -> Array:
+    """What orders the people: `predict`'s choice first, then by score or by their `distances`."""
     own = _classifier_scores(roster, vectors)
     keys = distances.copy() if own is None else -own
-    keys[same(predict(roster, vectors)[:, None], roster.records.people)] = -np.inf
-    best = keys.argsort(axis=1, kind="stable")[:, :top]
+    chosen = index_in(roster.records.people, predict(roster, vectors))
+    keys[chosen >= 0, chosen[chosen >= 0]] = -np.inf
+    return keys
+
+
+def _rank_all(roster: Roster, vectors: Array, top: int) -> Ranking:
+    distances = person_distances(roster.gallery, roster.records.owners, vectors)
+    best = sort_keys(roster, vectors, distances).argsort(axis=1, kind="stable")[:, :top]
     return Ranking(best, np.take_along_axis(distances, best, axis=1))
 
 

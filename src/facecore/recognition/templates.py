@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from facecore._kernels.neighbors.gallery import METRICS
+from facecore._kernels.passes.minima import group_minima
 from facecore.core.validation import Array, as_matrix, native, result_type
 from facecore.estimators.nearest import NearestTemplate
 from facecore.linalg.gallery import GrowingArray, LocalGallery, check_vectors
@@ -99,9 +100,8 @@ def person_distances(gallery: NearestTemplate, owners: Array, probes: Array) -> 
 
 def nearest_by_owner(distances: Array, owners: Array) -> Array:
     """The least of each owner's columns, with the owners in rising order."""
-    order = owners.argsort(kind="stable")
-    starts = np.flatnonzero(np.diff(owners[order], prepend=-1))
-    return np.minimum.reduceat(distances.take(order, axis=1), starts, axis=1)
+    present, groups = np.unique(owners, return_inverse=True)
+    return group_minima(distances, groups, len(present))
 
 
 def distances_to(gallery: NearestTemplate, indices: Array, probes: Array) -> Array:
