@@ -7,10 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import facecore as fc
 from facecore.photos import pretrained
 from facecore.photos.shapes import CROP_POINTS, MIRRORED, Similarity, five_points
-from facecore.photos.strangers import least_cosines
 
 CROPS = fc.make_faces(people=10, shots=4, size=(112, 112))
-CHANCES = 10.0 ** np.linspace(-8, -0.5, 16)
 
 
 def test_the_weights_are_small():
@@ -83,32 +81,3 @@ def test_it_learns_and_saves_a_metric_of_ones_own(tmp_path):
 def test_wrong_parameters_are_named(options, words):
     with pytest.raises(TypeError, match=words):
         fc.FaceEmbedding(**options).fit(CROPS.images[:8], CROPS.labels[:8])
-
-
-def gallery(people, shots, camera, own):
-    """Unit vectors with the cosine `camera` between people and `own` within each."""
-    rng, owners = np.random.default_rng(0), np.repeat(np.arange(people), shots)
-    vectors = (
-        np.sqrt(camera) * rng.normal(size=480)
-        + np.sqrt(own - camera) * rng.normal(size=(people, 480))[owners]
-        + np.sqrt(1 - own) * rng.normal(size=(len(owners), 480))
-    )
-    return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32), owners
-
-
-def test_the_threshold_follows_the_evidence():
-    def at(*kind):
-        return least_cosines(*gallery(*kind), np.array([0.002]))[0]
-
-    assert at(5, 5, 0, 0.25) < at(5, 5, 0.05, 0.7) < at(5, 5, 0.4, 0.7)
-    assert at(1, 5, 0, 0.25) < at(1, 1, 0, 0.25) == at(1, 1, 0.05, 0.7)
-
-
-@pytest.mark.parametrize("kind", [(1, 1, 0, 0.5), (2, 3, 0.1, 0.7), (600, 2, 0, 0.3)])
-def test_the_threshold_tightens_with_the_chance_and_ignores_order(kind):
-    vectors, owners = gallery(*kind)
-    cosines = least_cosines(vectors, owners, CHANCES)
-    assert (np.diff(cosines) <= 0).all()
-    assert_allclose(
-        least_cosines(vectors[::-1].copy(), owners[-1] - owners[::-1], CHANCES), cosines, atol=1e-5
-    )

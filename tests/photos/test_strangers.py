@@ -35,10 +35,14 @@ def test_people_who_are_much_alike_tighten_it():
     assert least_cosines(*gallery(5, 5, own=0.65, shared=0.4), RATE) > ONE_PHOTO + 0.1
 
 
-def test_the_order_of_enrolment_changes_nothing():
-    vectors, owners = gallery(300, 4, own=0.5, shared=0.05)
-    backwards = least_cosines(vectors[::-1].copy(), owners.max() - owners[::-1], RATE)
-    assert_allclose(backwards, least_cosines(vectors, owners, RATE), atol=1e-6)
+@pytest.mark.parametrize(("people", "shots"), [(1, 1), (2, 3), (600, 2)])
+def test_it_tightens_with_the_chance_and_ignores_the_order_of_enrolment(people, shots):
+    vectors, owners = gallery(people, shots, own=0.5, shared=0.05)
+    chances = 10.0 ** np.linspace(-8, -0.5, 16)
+    cosines = least_cosines(vectors, owners, chances)
+    assert (np.diff(cosines) <= 0).all()
+    backwards = least_cosines(vectors[::-1].copy(), owners[-1] - owners[::-1], chances)
+    assert_allclose(backwards, cosines, atol=1e-5)
 
 
 @pytest.mark.slow

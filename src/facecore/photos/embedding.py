@@ -5,38 +5,30 @@ patch is stretched as the landmarks round it are, which undoes much of a turn of
 two halves of the face are averaged, the nearer one counting for more.
 """
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import starmap
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from facecore._kernels.products.matmul import matmul
-from facecore.core.labels import as_labels, encode_several
+from facecore.core.labels import as_labels
 from facecore.core.model_file import check_fields
-from facecore.core.threads import parallel_map
 from facecore.core.transformer import Transformer
 from facecore.core.validation import Array, check_integer, check_number
-from facecore.estimators.plda import PLDA
 from facecore.features.base import ImageStep
 from facecore.features.frozen import thawed
 from facecore.features.gabor import Gabor
 from facecore.features.hog import HOG
 from facecore.photos.halves import HALF, Halves
 from facecore.photos.landmarks import Landmarks
-from facecore.photos.packing import pack, unpack
+from facecore.photos.metric import digests, learn_metric, reduce_patches
+from facecore.photos.packing import unpack
 from facecore.photos.patches import as_crops, in_batches
 from facecore.photos.strangers import least_cosines
 
 # A descriptor, the crop pixels to a pixel of its patch, the patch's side, and the axes kept.
 View = tuple[ImageStep, float, int, int]
-
-_PATCH_SHRINKAGE, _SHRINKAGE = 0.5, 0.25
-# New people's images vary this many times more, on the learned axes, than the training set's did.
-_NOISE = 3.0
-_MOST_IMAGES = 40  # of one person, so that the much photographed do not decide what varies
 
 
 def default_views() -> list[View]:
@@ -130,7 +122,9 @@ class FaceEmbedding(Transformer):
         if not isinstance(landmarks, Landmarks):
             raise TypeError(f"landmarks must be Frozen of a fitted Landmarks, not {given!r}.")
         landmarks._check_fitted()
-        learned = _learn(_describe_all(crops, landmarks, views), labels, views, count)
+        learned = learn_metric(
+            _describe_all(crops, landmarks, views), labels, _kept_axes(views), count
+        )
         return self._adopt(crops.shape[1:], landmarks_=landmarks, views_=views, **learned)
 
     def transform(self, X: ArrayLike) -> Array:
@@ -150,14 +144,14 @@ class FaceEmbedding(Transformer):
 
     def _knows_any(self, labels: Array) -> bool:
         """Whether it learned from someone of one of these names."""
-        return bool(np.isin(_digests(labels), self.name_digests_).any())
+        return bool(np.isin(digests(labels), self.name_digests_).any())
 
     def _relearned(self, X: Array, labels: Array, masks: Sequence[Array]) -> Iterator[Array]:
         """For each mask, the vectors of all the images, by a metric learned from it alone."""
         features = _describe_all(as_crops(X), self.landmarks_, self.views_)
         for mask in masks:
             chosen = [each[mask] for each in features]
-            learned = _learn(chosen, labels[mask], self.views_, self.n_components)
+            learned = learn_metric(chosen, labels[mask], _kept_axes(self.views_), self.n_components)
             yield self._fitted_copy(**learned)._project(features)
 
     def _embed(self, crops: Array) -> Array:
@@ -165,7 +159,7 @@ class FaceEmbedding(Transformer):
         return self._project([self._halves.describe(crops, points, *v[:3]) for v in self.views_])
 
     def _project(self, features: list[Array]) -> Array:
-        reduced = np.concatenate(list(map(_reduce, features, self._patch_axes)), axis=1)
+        reduced = reduce_patches(features, self._patch_axes)
         vectors = matmul(reduced, self._axes.T, np.float32, self.offset_)
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
@@ -208,55 +202,13 @@ def _checked_views(views: Sequence[View]) -> list[View]:
     ]
 
 
+def _kept_axes(views: list[View]) -> list[int]:
+    return [axes for *_, axes in views]
+
+
 def _describe_all(crops: Array, landmarks: Landmarks, views: list[View]) -> list[Array]:
     halves, points = Halves(landmarks.mean_shape_), in_batches(landmarks._locate, crops)
     return [
         in_batches(halves.describe, crops, points, descriptor=descriptor, step=step, side=side)
         for descriptor, step, side, _ in views
     ]
-
-
-def _learn(features: list[Array], labels: Array, views: list[View], count: int) -> dict[str, Any]:
-    """The metric's fitted attributes. The second PLDA makes up for the rounding of the first."""
-    people, owners = encode_several(labels, "FaceEmbedding")
-    chosen = _first_of_each(owners, _MOST_IMAGES)
-    packed = [
-        pack(_patch_axes(described, chosen, owners, kept))
-        for described, (*_, kept) in zip(features, views, strict=True)
-    ]
-    reduced = np.concatenate(list(map(_reduce, features, starmap(unpack, packed))), axis=1)
-    plda = PLDA(count, shrinkage=_SHRINKAGE).fit(reduced[chosen], owners[chosen])
-    # The expected person, given one image, in units of the people's own spread.
-    gains = np.sqrt(plda.between_variance_) / (plda.between_variance_ + _NOISE)
-    codes, code_steps = pack(plda.components_ * gains[:, None])
-    return {
-        "patch_codes_": [each for each, _ in packed],
-        "patch_steps_": [each for _, each in packed],
-        "codes_": codes,
-        "code_steps_": code_steps,
-        "offset_": -unpack(codes, code_steps) @ plda.mean_,
-        "name_digests_": np.sort(_digests(people)),
-    }
-
-
-def _digests(labels: Array) -> Array:
-    hashes = (hashlib.sha256(ascii(label).encode()).digest()[:8] for label in labels.tolist())
-    return np.frombuffer(b"".join(hashes), "<i8")
-
-
-def _first_of_each(labels: Array, most: int) -> Array:
-    order = np.argsort(labels, kind="stable")
-    return order[np.arange(len(order)) - np.searchsorted(labels[order], labels[order]) < most]
-
-
-def _patch_axes(features: Array, chosen: Array, owners: Array, count: int) -> Array:
-    def fit(patch: int) -> Array:
-        plda = PLDA(count, shrinkage=_PATCH_SHRINKAGE)
-        return plda.fit(features[chosen, patch], owners[chosen]).components_
-
-    fits = parallel_map(fit, range(len(HALF)))
-    return np.stack([axes[: min(map(len, fits))] for axes in fits])
-
-
-def _reduce(features: Array, axes: Array) -> Array:
-    return (features.swapaxes(0, 1) @ axes.mT).swapaxes(0, 1).reshape(len(features), -1)

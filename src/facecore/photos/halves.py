@@ -26,9 +26,8 @@ class Halves:
         design = np.stack([spokes.real, spokes.imag, np.ones(spokes.shape)], axis=1)
         weighted = design * weights[:, None]
         # A local affine fit by least squares is a fixed linear function of the landmarks.
-        self.right, self.down, _ = np.linalg.solve(weighted @ design.mT, weighted).transpose(
-            1, 2, 0
-        )
+        fits = np.linalg.solve(weighted @ design.mT, weighted)
+        self.right, self.down, _ = fits.transpose(1, 2, 0)
         self.right[:, len(HALF) :] *= -1
 
     def describe(

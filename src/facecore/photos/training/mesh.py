@@ -1,6 +1,6 @@
 """Label the central face of every LFW photo with MediaPipe's face mesh.
 
-    python tools/label_landmarks.py LFW MESH.npy
+    python mesh.py LFW MESH.npy
 
 It runs in an environment of its own, with `mediapipe==0.10.21`, which needs an older NumPy than
 facecore does. The result holds 478 (x, y) for each photo in sorted order, or NaN for no face.
@@ -9,19 +9,20 @@ facecore does. The result holds 478 (x, y) for each photo in sorted order, or Na
 import sys
 from pathlib import Path
 
-import cv2
 import numpy as np
-from mediapipe.python.solutions.face_mesh import FaceMesh
+from PIL import Image
 
 
 def main(folder: str, output: str) -> None:
+    from mediapipe.python.solutions.face_mesh import FaceMesh
+
     paths = sorted(Path(folder).rglob("*.jpg"))
     points = np.full((len(paths), 478, 2), np.nan, np.float32)
     mesh = FaceMesh(
         static_image_mode=True, max_num_faces=3, refine_landmarks=True, min_detection_confidence=0.4
     )
     for index, path in enumerate(paths):
-        photo = cv2.cvtColor(cv2.imread(str(path)), cv2.COLOR_BGR2RGB)
+        photo = np.asarray(Image.open(path).convert("RGB"))
         found = mesh.process(photo).multi_face_landmarks or []
         faces = [np.array([(point.x, point.y) for point in face.landmark]) for face in found]
         if faces:

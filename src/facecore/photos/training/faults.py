@@ -3,10 +3,10 @@
 Without these, two strangers look alike merely because both are blurred, dark or tightly cropped.
 """
 
-import cv2
 import numpy as np
 
 from facecore.core.validation import Array
+from facecore.photos.views import opencv
 
 
 def degraded(face: Array, rng: np.random.Generator) -> Array:
@@ -30,20 +30,28 @@ def exposed(image: Array, rng: np.random.Generator) -> Array:
 
 
 def small(image: Array, rng: np.random.Generator) -> Array:
-    reduced = cv2.resize(image, (int(rng.integers(24, 72)),) * 2, interpolation=cv2.INTER_AREA)
+    return shrunk(image, int(rng.integers(24, 72)))
+
+
+def shrunk(image: Array, side: int) -> Array:
+    """With only the detail of an image of this side."""
+    cv2 = opencv()
+    reduced = cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA)
     return cv2.resize(reduced, image.shape, interpolation=cv2.INTER_CUBIC)
 
 
 def sharpened(image: Array, rng: np.random.Generator) -> Array:
-    return image + rng.uniform(1, 3) * (image - cv2.GaussianBlur(image, None, rng.uniform(0.7, 2)))
+    gain, sigma = rng.uniform(1, 3), rng.uniform(0.7, 2)
+    return image + gain * (image - opencv().GaussianBlur(image, None, sigma))
 
 
 def noisy(image: Array, rng: np.random.Generator) -> Array:
-    grain = cv2.GaussianBlur(rng.normal(size=image.shape), None, rng.uniform(0.3, 1))
+    grain = opencv().GaussianBlur(rng.normal(size=image.shape), None, rng.uniform(0.3, 1))
     return image + grain / grain.std() * rng.uniform(0.01, 0.06) * image.mean()
 
 
 def compressed(image: Array, rng: np.random.Generator) -> Array:
+    cv2 = opencv()
     quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(15, 60))]
     return cv2.imdecode(cv2.imencode(".jpg", image.astype(np.uint8), quality)[1], 0)
 
