@@ -71,3 +71,13 @@ def test_evaluate_pairs(run):
     assert [(row["method"], row["pairs"]) for row in rows] == [("eigenfaces", 4), ("lbph", 4)]
     assert "deviation" in run("evaluate people --pairs pairs.txt --model model.npz").out
     assert run("evaluate people --pairs pairs.txt --folds 3").refused("no effect with --pairs")
+
+
+def test_names_in_any_script_are_drawn_apart(run):
+    Path("photos/anna").rename("photos/张三")
+    run("train photos -o a.npz --detector haar")
+    Path("photos/张三").rename("photos/李四")
+    run("train photos -o b.npz --detector haar")
+    for name in "ab":
+        assert run(f"identify {name}.npz new/pair.png --draw {name}").status == 0
+    assert Path("a/pair-faces.jpg").read_bytes() != Path("b/pair-faces.jpg").read_bytes()

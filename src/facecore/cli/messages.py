@@ -26,7 +26,7 @@ def _worded(part: str | Option) -> str:
 
 def _as_typed(option: Option) -> str:
     flag, value = f"--{option.name.replace('_', '-')}", option.value
-    if value is None:
+    if value is None or value is True:
         return flag
     if isinstance(value, tuple):
         value = ("x" if option.name == "size" else ",").join(map(str, value))

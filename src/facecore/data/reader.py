@@ -61,7 +61,9 @@ class Reader:
                         f"Its size is {image.shape} but {self._first_path} has "
                         f"{self._first_shape}. To resize them all, pass a height and width, as in ",
                         Option("size", DEFAULT_SIZE),
-                        ".",
+                        ". If they are whole photos, find the faces with ",
+                        Option("detect", True),
+                        " instead.",
                         path=path,
                     )
                 images[index] = image
