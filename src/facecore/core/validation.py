@@ -91,8 +91,11 @@ def _read(images: Any) -> Array:
 
 
 def _unmarked(array: Array) -> Array:
-    """SciPy's `loadmat` spells out the machine's own byte order, which the kernels do not parse."""
+    """The same bytes under the plain name of their type, which alone the kernels parse."""
     dtype = array.dtype
+    if dtype.char == "g" and dtype == np.float64:  # a long double, on Windows and Arm Macs
+        return array.view(np.float64)
+    # SciPy's `loadmat` spells out the machine's own byte order.
     return array.view(dtype.char) if dtype.byteorder in "<>" and dtype.isnative else array
 
 
