@@ -1,6 +1,7 @@
 """Plain float64 twins of the kernels, and data to try them on."""
 
 import numpy as np
+import pytest
 from scipy.spatial.distance import cdist
 
 
@@ -67,3 +68,8 @@ def assert_close(actual, expected, tolerance):
     """Within `tolerance` of the largest expected magnitude."""
     scale = np.abs(expected).max(initial=0)
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * scale)
+
+
+def large(*values):
+    """Cases of a test that are too much arithmetic for an emulator."""
+    return [pytest.param(value, marks=pytest.mark.large) for value in values]

@@ -18,7 +18,7 @@ def run(script, first="", **environment):
     """What `script` prints. `first` runs before any import."""
     command = [sys.executable, "-c", first + PRELUDE + textwrap.dedent(script)]
     done = subprocess.run(
-        command, env=os.environ | environment, capture_output=True, text=True, timeout=120
+        command, env=os.environ | environment, capture_output=True, text=True, timeout=500
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()

@@ -18,7 +18,7 @@ jobs:
         os: [ubuntu-latest, ubuntu-24.04-arm, macos-15-intel, macos-latest, windows-latest]
     steps:
       - uses: actions/checkout@v5
-      - run: pipx run "cibuildwheel>=3.2" --output-dir wheelhouse
+      - run: pipx run "cibuildwheel>=4.4,<5" --output-dir wheelhouse
       - uses: actions/upload-artifact@v4
         with:
           name: wheels-${{ matrix.os }}

@@ -187,6 +187,7 @@ ARRAY_CHANGES = [
 ]
 
 
+@pytest.mark.large
 @settings(max_examples=int(os.environ.get("FACECORE_FUZZ", "400")))
 @given(name=st.sampled_from(["default", "fisherfaces", "svm"]), data=st.data())
 def test_any_well_formed_file_gives_a_result_or_a_clear_error(tmp_path_factory, name, data):

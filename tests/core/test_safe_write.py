@@ -37,6 +37,24 @@ def test_an_edit_that_fails_changes_nothing(saved):
     assert saved.read_bytes() == before
 
 
+def test_a_new_model_is_made_in_its_folder_with_the_usual_rights(saved, monkeypatch):
+    """A file from a temporary folder would keep that folder's rights on Windows."""
+    present = []
+    monkeypatch.setattr(os, "fsync", lambda _: present.extend(saved.parent.iterdir()))
+    fc.load(saved).save(new := saved.with_name("new.npz"))
+    assert saved.with_name(".new.npz.draft") in present
+    (plain := saved.with_name("plain")).touch()
+    assert new.stat().st_mode == plain.stat().st_mode
+
+
+@posix_only
+def test_the_file_is_synced_and_then_its_folder(saved, monkeypatch):
+    synced = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.append(os.fstat(descriptor).st_ino))
+    fc.load(saved).save(saved)
+    assert synced == [saved.stat().st_ino, saved.parent.stat().st_ino]
+
+
 def test_a_read_only_model_is_refused(saved):
     saved.chmod(0o444)
     with pytest.raises(PermissionError, match=r"people\.npz, which is read-only"):

@@ -105,6 +105,7 @@ def test_a_missing_first_file_is_not_a_header(folder):
 PIECES = st.sampled_from([*NAMES, "s/b.png;1\n", "label", "x" * 300, *';,\t |"\r\n\\/#.\0-17'])
 
 
+@pytest.mark.large
 @pytest.mark.filterwarnings("ignore:.*the same image")
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(st.lists(PIECES | st.text(max_size=3), max_size=12).map("".join))

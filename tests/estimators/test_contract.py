@@ -152,6 +152,7 @@ def test_labels_come_back_as_given(classifier, names, tmp_path):
     assert list(map(type, predicted)) == list(map(type, labels))
 
 
+@pytest.mark.slow
 def test_they_work_inside_scikit_learn():
     X, y = blobs(3, 30, 20)
     pipeline = make_pipeline(fc.PCA(), fc.Scaler(), fc.FLD(), fc.SVC())

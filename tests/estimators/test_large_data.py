@@ -100,6 +100,7 @@ def on_workers(rows, size):
 
 @pytest.mark.parametrize("by_passes", [False, True])
 @pytest.mark.parametrize("dtype", [np.uint8, np.float64])
+@pytest.mark.slow
 def test_pca_on_a_cluster(client, dtype, by_passes, monkeypatch):
     if by_passes:
         monkeypatch.setattr(plan, "WIDEST_SCATTER_FOR_BLOCKS", 0)
@@ -115,6 +116,7 @@ def test_pca_on_a_cluster(client, dtype, by_passes, monkeypatch):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan", "chi2"])
+@pytest.mark.slow
 def test_a_sharded_gallery_merges_exactly(client, metric):
     rows, labels = random_rows((1003, 6), np.uint8) % 3, np.arange(1003) % 50
     sharded = fc.NearestTemplate(metric).fit(on_workers(rows, 100), labels)
@@ -126,6 +128,7 @@ def test_a_sharded_gallery_merges_exactly(client, metric):
     assert_array_equal(sharded.kneighbors(rows[:20] + 1, 7), local.kneighbors(rows[:20] + 1, 7))
 
 
+@pytest.mark.slow
 def test_bad_values_on_a_worker_are_reported(client):
     rows = random_rows((100, 4))
     rows[77, 2] = np.nan

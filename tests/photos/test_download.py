@@ -16,13 +16,15 @@ pytest.importorskip("cv2")
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    state = SimpleNamespace(status=200, content=b"", requests=0, awake=threading.Event())
-    state.awake.set()
+    state = SimpleNamespace(status=200, content=b"", requests=0, silent=False)
+    over = threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             state.requests += 1
-            if state.awake.wait(0.3):
+            if state.silent:
+                over.wait()
+            else:
                 self.send_response(state.status)
                 self.end_headers()
                 self.wfile.write(state.content)
@@ -36,7 +38,9 @@ def hub(tmp_path, monkeypatch):
         monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / name)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("FACECORE_MODELS")
+        monkeypatch.setattr(yunet, "_PATIENCE", 100)  # a busy machine is not a silent server
         yield state
+        over.set()
         server.shutdown()
     yunet._download.cache_clear()
 
@@ -61,7 +65,7 @@ def test_a_failure_names_the_remedy_and_is_not_repeated(hub, status, cause, tmp_
 
 
 def test_a_silent_server_is_given_up_on(hub, monkeypatch):
-    hub.awake.clear()
+    hub.silent = True
     monkeypatch.setattr(yunet, "_PATIENCE", 0.05)
     with pytest.raises(OSError, match="Timeout"):
         yunet.network()

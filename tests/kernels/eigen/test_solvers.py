@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from facecore._kernels.eigen.cholesky import pivoted_cholesky
 from facecore._kernels.eigen.dense import dense_eigenpairs
 from facecore._kernels.eigen.lanczos import lanczos_eigenpairs
-from tests.reference import assert_close, with_spectrum
+from tests.reference import assert_close, large, with_spectrum
 
 SPECTRA = {
     "falling": 1 / np.arange(1, 301),
@@ -28,7 +28,7 @@ def assert_eigenpairs(matrix, values, vectors):
     assert_allclose(vectors @ matrix, values[:, None] * vectors, atol=1e-9 * values[0])
 
 
-@pytest.mark.parametrize("size", [1, 2, 34, 257, 871])
+@pytest.mark.parametrize("size", [1, 2, 34, 257, *large(871)])
 def test_dense(size):
     matrix = symmetric(1 / np.arange(1, size + 1), size)
     values, vectors = dense_eigenpairs(np.triu(matrix), lambda _: (size + 1) // 2)
@@ -44,6 +44,7 @@ def test_dense_gives_no_more_pairs_than_there_are(wanted):
     assert_eigenpairs(matrix, values, vectors)
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("threads", [1, 2, 7])
 def test_dense_finds_a_whole_crowded_spectrum(threads, set_threads):
     set_threads(threads)
@@ -55,6 +56,7 @@ def test_dense_finds_a_whole_crowded_spectrum(threads, set_threads):
     assert_allclose(vectors @ matrix, values[:, None] * vectors, atol=1e-11 * values[0])
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("shape", ["dense", "diagonal", "Wilkinson"])
 @pytest.mark.parametrize("name", SPECTRA)
 def test_dense_on_hard_spectra(name, shape):
@@ -67,7 +69,7 @@ def test_dense_on_hard_spectra(name, shape):
         assert_eigenpairs(matrix, *dense_eigenpairs(matrix.copy(), lambda _, count=count: count))
 
 
-@pytest.mark.parametrize("count", [1, 25])
+@pytest.mark.parametrize("count", [1, *large(25)])
 @pytest.mark.parametrize("name", SPECTRA)
 def test_lanczos(name, count):
     matrix = symmetric(SPECTRA[name], 301)
@@ -93,7 +95,10 @@ def test_optional_lanczos_leaves_a_flat_spectrum_after_one_product(name, goes_on
     assert (found is not None, len(products) > 1) == (goes_on, goes_on)
 
 
-@pytest.mark.parametrize(("size", "rank"), [(1, 1), (40, 7), (211, 96), (211, 211), (1010, 30)])
+@pytest.mark.parametrize(
+    ("size", "rank"),
+    [(1, 1), (40, 7), (211, 96), (211, 211), pytest.param(1010, 30, marks=pytest.mark.large)],
+)
 def test_cholesky_finds_the_rank(size, rank):
     matrix = symmetric(1 / np.arange(1, rank + 1), size)
     factor, pivots = pivoted_cholesky(np.triu(matrix), 1e-12, size)

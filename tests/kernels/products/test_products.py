@@ -9,10 +9,10 @@ from facecore._kernels.products.gram import add_scatter, gram_matrix
 from facecore._kernels.products.matmul import matmul
 from facecore._kernels.products.projection import Projector, combine_rows
 from facecore._kernels.runtime.matrix import Centered
-from tests.reference import assert_close, centered, random_rows
+from tests.reference import assert_close, centered, large, random_rows
 
 CASES = [(np.uint8, 1e-13), (np.float32, 2e-6), (np.float64, 1e-13)]
-SHAPES = [(2, 1), (7, 33), (49, 1027), (130, 8200), (463, 4131), (601, 61)]
+SHAPES = [(2, 1), (7, 33), (49, 1027), (601, 61), *large((130, 8200), (463, 4131))]
 sizes = st.integers(1, 150)
 
 
@@ -57,6 +57,7 @@ def test_matmul(m, n, depth, case, flip_a, flip_b):
     assert_allclose(matmul(a, b, np.float32, offset), a @ b + offset, rtol=0, atol=bound)
 
 
+@pytest.mark.large
 def test_matmul_splits_a_long_depth_and_takes_slices():
     rows, mean = random_rows((3, 300_001), np.uint8), np.full(300_001, 127.5)
     centred = Centered(rows, mean)
@@ -67,7 +68,7 @@ def test_matmul_splits_a_long_depth_and_takes_slices():
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
-@pytest.mark.parametrize("count", [1, 5, 16, 43, 170])
+@pytest.mark.parametrize("count", [1, 5, 16, 43, *large(170)])
 @pytest.mark.parametrize("shape", [(1, 9), (1, 9001), (3, 129), (141, 1031), (259, 130)])
 @pytest.mark.parametrize("variance", [0, np.inf])
 def test_projection_and_its_transpose(shape, count, dtype, variance):
@@ -83,7 +84,7 @@ def test_projection_and_its_transpose(shape, count, dtype, variance):
     )
 
 
-@pytest.mark.parametrize("shape", [(90, 5000), (500, 5000)])
+@pytest.mark.parametrize("shape", [(90, 5000), *large((500, 5000))])
 def test_thread_count_does_not_change_a_byte_product(shape, set_threads):
     rows, results = random_rows(shape, np.uint8), []
     for threads in (1, 3, 16):

@@ -1,4 +1,6 @@
 import platform
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +17,19 @@ def test_every_level_for_this_architecture_is_compiled_in():
     machine = platform.machine().lower()
     expected = next((levels for names, levels in LEVELS.items() if machine in names), ["portable"])
     assert dispatch.compiled_levels() == expected
+
+
+@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="reads /proc")
+def test_the_levels_that_run_are_those_that_linux_reports():
+    flags = set(Path("/proc/cpuinfo").read_text("utf-8").split())
+    needs = {
+        "portable": set(),
+        "avx2": {"avx2", "fma"},
+        "avxvnni": {"avx_vnni"},
+        "avx512vnni": {"avx512_vnni", "avx512bw", "avx512dq", "avx512vl"},
+    }
+    expected = [level for level in dispatch.compiled_levels() if needs[level] <= flags]
+    assert dispatch.supported_levels() == expected
 
 
 def test_a_level_that_cannot_run_is_refused(level):

@@ -6,7 +6,7 @@ import facecore as fc
 from facecore._kernels.svm.kernel_matrix import Kernel, SampleSet
 from facecore.linalg import one_vs_one
 from tests import reference
-from tests.reference import assert_close, blobs, random_rows
+from tests.reference import assert_close, blobs, large, random_rows
 
 KERNELS = [("linear", 1, 0, 3), ("poly", 0.3, 1, 5), ("rbf", 0.4, 0, 3), ("sigmoid", 0.7, -0.2, 3)]
 
@@ -44,7 +44,7 @@ def pairs_of(model, y):
 
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda kernel: kernel[0])
-@pytest.mark.parametrize("sizes", [[1, 1], [3] * 19, [41, 7, 130], [700, 650], [450, 5, 9]])
+@pytest.mark.parametrize("sizes", [[1, 1], [3] * 19, [41, 7, 130], [450, 5, 9], *large([700, 650])])
 @pytest.mark.parametrize("cheap_row", [0, np.inf], ids=["working sets", "plain first"])
 def test_solutions_meet_the_kkt_conditions(kernel, sizes, cheap_row, monkeypatch):
     monkeypatch.setattr(one_vs_one, "_CHEAP_ROW", cheap_row)
