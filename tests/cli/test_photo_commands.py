@@ -81,3 +81,9 @@ def test_names_in_any_script_are_drawn_apart(run):
     for name in "ab":
         assert run(f"identify {name}.npz new/pair.png --draw {name}").status == 0
     assert Path("a/pair-faces.jpg").read_bytes() != Path("b/pair-faces.jpg").read_bytes()
+
+
+def test_training_offline_warns_once(run, monkeypatch):
+    monkeypatch.setenv("FACECORE_MODELS", "new")
+    result = run("train photos -o m.npz --detect")
+    assert (result.status, result.err.count("Using the Haar")) == (0, 1)

@@ -41,6 +41,15 @@ def test_rivals_are_identified_but_never_enrolled(drawn_model):
     assert drawn_model.classes_.tolist() == ["a", "b"]
 
 
+def test_one_face_of_a_group_can_be_enrolled(detector):
+    photo = scene((DRAWN.images[0], 150, 150, 1.3), (DRAWN.images[3], 290, 150, 1.2))
+    first, second = fc.find_faces(photo, detector=detector)
+    model = fc.Recognizer(detect=detector).fit([first], ["a"]).enroll(second, "b")
+    assert [match.label for match in model.identify([second, portrait(0)])] == ["b", "a"]
+    assert model.predict([first, second]).tolist() == ["a", "b"]
+    assert fc.compare(second, portrait(3), detector=detector).distance < 0.1
+
+
 def test_faces_that_are_cut_already_are_not_searched_again(drawn_model):
     photos = [portrait(2), portrait(5)]
     crops = fc.read_images(photos, detect=drawn_model.detect_)

@@ -35,6 +35,12 @@ def test_people_who_are_much_alike_tighten_it():
     assert least_cosines(*gallery(5, 5, own=0.65, shared=0.4), RATE) > ONE_PHOTO + 0.1
 
 
+def test_one_photo_under_two_names_leaves_the_others_a_threshold():
+    vectors, owners = gallery(3, 1, own=0.65, shared=0.08)
+    vectors[1] = vectors[0]
+    assert least_cosines(vectors, owners, RATE) < ONE_PHOTO + 0.1
+
+
 @pytest.mark.parametrize(("people", "shots"), [(1, 1), (2, 3), (600, 2)])
 def test_it_tightens_with_the_chance_and_ignores_the_order_of_enrolment(people, shots):
     vectors, owners = gallery(people, shots, own=0.5, shared=0.05)

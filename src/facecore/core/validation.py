@@ -80,7 +80,8 @@ def holds_images(X: Any) -> bool:
     kinds = {type(each): each for each in X}.values()
     if any(each is None or is_image_object(each) for each in kinds):
         return True
-    forms = {(each.shape, each.dtype == np.uint8) for each in X if isinstance(each, np.ndarray)}
+    arrays = (np.asarray(each) for each in X if hasattr(each, "__array__"))
+    forms = {(each.shape, each.dtype == np.uint8) for each in arrays}
     return len(forms) > 1 and all(len(shape) > 1 for shape, _ in forms)
 
 

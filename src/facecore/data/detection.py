@@ -30,6 +30,8 @@ FACE_SIZE = (CROP_SIDE, CROP_SIDE)
 class Face:
     """One face in a photo. Places are in the pixels of the whole upright photo.
 
+    Wherever an image is taken it stands for its `image`, so one face of a group can be enrolled.
+
     Attributes
     ----------
     box : (top, left, height, width)
@@ -54,6 +56,9 @@ class Face:
     landmarks: Array = field(compare=False, repr=False)
     confidence: float
     image: Pixels = field(compare=False, repr=False)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.image, dtype, copy=copy)
 
 
 def find_faces(photo: ImageLike, *, detector: Detect = True) -> list[Face]:

@@ -49,7 +49,7 @@ class Faces:
     skipped : list of Skipped
         What the loader left out, as (path, reason). Subsets start with none.
     detect : bool or str
-        Whether the faces were found in photos and cut out, as probes must then be.
+        The detector that cut the faces from photos, as it must cut probes; or False.
     crop : (top, left, height, width) or None
         The part of each file that was kept, as it must be of probes.
 

@@ -33,8 +33,8 @@ class Reader:
             raise ValueError(f"on_error must be 'raise' or 'skip', not {on_error!r}.")
         self.size = None if size is None else check_size(size)
         self.crop = None if crop is None else check_crop(crop)
-        self.detect, self.on_error = detect, on_error
-        self._finder = Finder.of(detect, self.size, self.crop)
+        self._finder, self.on_error = Finder.of(detect, self.size, self.crop), on_error
+        self.detect: Detect = self._finder.detector if self._finder else False
         # A photo that is to be resized anyway may be read at a smaller scale.
         self._most_pixels = max(WORKING_PIXELS, 16 * prod(self.size)) if self.size else None
         self._first_path = ""

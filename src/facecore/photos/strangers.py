@@ -19,6 +19,7 @@ _OWN_COSINES = (0.3, 0.65, 0.9)
 _SAMENESS = (0, 1, 1.25)
 _DOUBT = 0.5  # photos' worth of belief in one camera, before any is seen
 _RAISING, _LOWERING = 1, 12  # other people with whom the gallery's own scores count half
+_WIDEST = 0.12  # a deviation; more means that some of the people are one, or share a photo
 _USUAL_RATE = 0.01
 _MOST_PEOPLE = 256  # whose scores are looked at
 _HIGHEST = 0.95  # a copy of a lone photo always passes
@@ -62,7 +63,7 @@ def _observed(vectors: Array, owners: Array, means: Array) -> Array:
     people, photos = _sample(directions, _MOST_PEOPLE), _sample(vectors, 4 * _MOST_PEOPLE)
     scores = (vectors[photos] @ directions[people].T)[owners[photos, None] != people]
     middle, high = np.quantile(scores, [0.5, 0.95])
-    return np.array([middle, (high - middle) / 1.645])
+    return np.array([middle, min((high - middle) / 1.645, _WIDEST)])
 
 
 def _sample(rows: Array, most: int) -> Array:
