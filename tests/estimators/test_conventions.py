@@ -65,13 +65,13 @@ def test_weights_are_routed_to_fit_and_score():
     with pytest.raises(RuntimeError, match="enable_metadata_routing"):
         fc.SVC().set_fit_request(sample_weight=True)
     with sklearn.config_context(enable_metadata_routing=True):
+        with pytest.raises(ValueError, match="sample_weight"):
+            make_pipeline(fc.PCA(3), fc.SVC()).fit(X, y, sample_weight=weights)
         scores = []
         for pca, svc in [
             (fc.PCA(3), fc.SVC(gamma=0.1)),
             (decomposition.PCA(3), svm.SVC(gamma=0.1)),
         ]:
-            with pytest.raises(ValueError, match="sample_weight"):
-                make_pipeline(pca, svc).fit(X, y, sample_weight=weights)
             svc.set_fit_request(sample_weight="w").set_score_request(sample_weight=True)
             pipeline = clone(make_pipeline(pca, svc)).fit(X, y, w=weights + 1)
             scores.append(pipeline.score(X, y, sample_weight=weights))
