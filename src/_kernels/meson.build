@@ -5,8 +5,8 @@ subjects = {
   'runtime': ['blas', 'dispatch', 'matrix', 'pool', 'scipy_blas'],
   'passes': ['conversion', 'means', 'minima', 'signs', 'spreads', 'tiling', 'triangle'],
   'products': [
-    'gram', 'gram_bytes', 'gram_floats', 'gram_schedule', 'matmul', 'projection', 'tile_product',
-    'tuning',
+    'cross_bytes', 'gram', 'gram_bytes', 'gram_floats', 'gram_schedule', 'matmul', 'projection',
+    'tile_product', 'tuning',
   ],
   'eigen': ['cholesky', 'dense', 'householder', 'lanczos', 'tridiagonal', 'tuning'],
   'neighbors': ['distances', 'gallery', 'heap', 'int8_bounds', 'search', 'shortlist', 'tuning'],

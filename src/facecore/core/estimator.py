@@ -275,6 +275,8 @@ def training_rows(X: ArrayLike) -> tuple[Array, tuple[int, ...]]:
 
 def clone(value: Any) -> Any:
     """An unfitted copy of an estimator or a list of them; any other value as it is."""
+    if value is None or type(value) in (bool, int, float, str):
+        return value
     if isinstance(value, (list, tuple)):
         rebuild = getattr(value, "_make", type(value))  # a named tuple takes its fields one by one
         return rebuild(map(clone, value))

@@ -99,16 +99,16 @@ class PLDA(Projection):
         # The mean of many images is surer than that of one, but it is still only one person.
         shares = sizes / (sizes + 3)
         shares /= shares.sum()
-        between = (scatter.means - shares @ scatter.means) * np.sqrt(shares)[:, None]
-        total = scatter.total.scatter.copy()
-        mirror(total)
-        axes = scatter.discriminants(between, shrinkage, self.n_components).vectors
+        between = scatter.means - matmul(shares[None], scatter.means)
+        between *= np.sqrt(shares)[:, None]
+        unshrunk = scatter.within[0].copy()
+        mirror(unshrunk)
+        found = scatter.discriminants(between, shrinkage, self.n_components)
 
-        # The mean of n images varies by B + W / n.
-        means = matmul(scatter.means, axes.T)
-        within = np.vecdot(matmul(axes, total), axes) - sizes @ means**2  # vᵀ (St - Sb) v
-        within = np.maximum(within, 0) / scatter.freedom
-        of_means = shares @ (means - shares @ means) ** 2 / (1 - shares @ shares)
+        # Along each axis, the mean of n images varies by B + W / n.
+        axes = found.vectors
+        within = np.maximum(np.vecdot(matmul(axes, unshrunk), axes), 0) / scatter.freedom
+        of_means = found.values * scatter.freedom / (1 - np.square(shares).sum())
         variances = np.maximum(of_means - within * (shares / sizes).sum(), 0)
         order = np.argsort(-variances, kind="stable")
         components = scatter.lift(axes[order])

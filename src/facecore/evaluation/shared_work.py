@@ -115,6 +115,8 @@ def _branches(trials: list[Trial], depth: int) -> list[_Node]:
 
 def _signature(value: Any) -> Any:
     """Equal only for things that certainly behave alike."""
+    if value is None or type(value) in (bool, int, float, str):
+        return type(value), value
     if isinstance(value, (list, tuple)):
         return tuple(map(_signature, value))
     if isinstance(value, Frozen):

@@ -12,6 +12,7 @@ the classes other weights in B.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -80,13 +81,19 @@ class ClassScatter:
             principal=axes.vectors,
         )
 
-    def discriminants(self, between: Array, shrinkage: float, count: int | None) -> Spectrum:
-        """For Sb = betweenᵀ between, with unit within-class variance. This uses up `total`."""
+    @cached_property
+    def within(self) -> tuple[Array, float]:
+        """The upper triangle of Sw, in the place of St's, and the trace of St."""
         weighted_means = self.means * np.sqrt(self.sizes)[:, None]
         total_trace = check_variance(float(np.trace(self.total.scatter)))
         negated = np.negative(self.total.scatter, out=self.total.scatter)
         add_float_product(negated, weighted_means.T, np.float64)  # Sb - St = -Sw
-        within = shrunk(np.negative(negated, out=negated), shrinkage, self.rank, total_trace)
+        return np.negative(negated, out=negated), total_trace
+
+    def discriminants(self, between: Array, shrinkage: float, count: int | None) -> Spectrum:
+        """For Sb = betweenᵀ between, with unit within-class variance. This uses up `within`."""
+        within, total_trace = self.within
+        within = shrunk(within, shrinkage, self.rank, total_trace)
         found = generalised_axes(within, between, count, len(between) - 1)
         return Spectrum(found.values, found.vectors * np.sqrt(self.freedom), found.trace)
 

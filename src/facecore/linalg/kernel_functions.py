@@ -7,9 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from facecore._kernels.passes.conversion import copy_rows
+from facecore._kernels.passes.means import row_sums
 from facecore._kernels.passes.spreads import column_spread
 from facecore._kernels.passes.triangle import add_outer_products
+from facecore._kernels.products.cross_bytes import cross_product
 from facecore._kernels.products.gram import gram_matrix
+from facecore._kernels.products.gram_bytes import has_byte_product
 from facecore._kernels.products.matmul import matmul
 from facecore._kernels.runtime.matrix import Centered
 from facecore._kernels.svm.kernel_matrix import KERNELS, Kernel
@@ -77,14 +80,27 @@ class KernelBasis:
 
     def against(self, probes: Array) -> Array:
         """A row for each probe."""
-        dtype = np.promote_types(result_type(probes.dtype), result_type(self.rows.dtype))
         norms, shifts = self._own_terms
-        products = matmul(Centered(probes, self.mean), Centered(self.rows, self.mean).T, dtype)
-        products = products.astype(np.float64, copy=False)
+        products = self._products(probes)
         if self._needs_origin:
             products += self._shifts(probes)[:, None] + shifts
         Kernel(*self.kernel).apply(products, self._norms(probes), norms)
         return products
+
+    def _products(self, probes: Array) -> Array:
+        """(x - m).(z - m), in float64."""
+        if probes.dtype == self.rows.dtype == np.uint8 and has_byte_product():
+            # Exactly. By float32 products the row kernel-project takes 2.4 times as long.
+            products = cross_product(self.rows, probes)
+            products += (128 * self._row_sums - self._own_terms[1])[:, None]
+            return np.subtract(products.T, self._shifts(probes)[:, None], order="C")
+        dtype = np.promote_types(result_type(probes.dtype), result_type(self.rows.dtype))
+        products = matmul(Centered(probes, self.mean), Centered(self.rows, self.mean).T, dtype)
+        return products.astype(np.float64, copy=False)
+
+    @cached_property
+    def _row_sums(self) -> Array:
+        return row_sums(self.rows)
 
     @property
     def _needs_origin(self) -> bool:

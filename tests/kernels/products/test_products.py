@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from facecore._kernels.passes.means import column_means
+from facecore._kernels.products.cross_bytes import cross_product
 from facecore._kernels.products.gram import add_scatter, gram_matrix
+from facecore._kernels.products.gram_bytes import has_byte_product
 from facecore._kernels.products.matmul import matmul
 from facecore._kernels.products.projection import Projector, combine_rows
 from facecore._kernels.runtime.matrix import Centered
@@ -104,3 +106,16 @@ def test_mismatched_operands_are_refused():
             np.ones((1, 300), np.uint8), np.float32
         )
     assert_array_equal(matmul(np.ones((2, 0)), np.ones((0, 3))), np.zeros((2, 3)))
+
+
+@pytest.mark.parametrize(
+    ("rows", "others", "depth"), [(1, 1, 1), (17, 33, 2051), (301, 290, 68), (3, 2, 70_000)]
+)
+def test_cross_product_of_bytes(rows, others, depth):
+    x, z = random_rows((rows, depth), np.uint8), random_rows((others, depth), np.uint8, seed=1)
+    x[0], z[0] = 255, 0  # the largest sums
+    if has_byte_product():
+        assert_array_equal(cross_product(x, z), x.astype(float) @ (z - 128.0).T)
+    else:
+        with pytest.raises(TypeError, match="instruction set"):
+            cross_product(x, z)
