@@ -23,8 +23,8 @@ class Case:
     name: str
     operation: Operation
     inputs: Callable[[], tuple]
-    # The ratio to reach, by contender; "libraries" stands for the fastest one other than NumPy.
-    targets: dict[str, float] = field(default_factory=dict)
+    # The ratio to reach, by contender; "libraries" stands for the fastest exact library.
+    targets: dict[str, float | None] = field(default_factory=dict)
 
 
 def library_of(contender):

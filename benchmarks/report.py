@@ -3,6 +3,9 @@
 from statistics import geometric_mean
 from typing import NamedTuple
 
+# Peers that get a line of their own, and never count as the fastest library.
+_APART = ("NumPy", "torch approximate")
+
 
 class Timing(NamedTuple):
     contender: str
@@ -20,7 +23,7 @@ def _fastest(timings, name):
     peers = [
         each
         for each in timings[1:]
-        if (each.contender != "NumPy" if name == "libraries" else each.contender == name)
+        if (each.contender not in _APART if name == "libraries" else each.contender == name)
     ]
     return min(peers, key=lambda each: (not each.agrees, each.seconds), default=None)
 
@@ -43,7 +46,9 @@ def print_table(cases, results, by_ratio):
                 notes = [
                     f"{each.contender} ({_ms(each.seconds)} ms) answers otherwise"
                     for each in peers
-                    if name != "NumPy" and not each.agrees and each.seconds <= peer.seconds
+                    if (each is peer or name not in _APART)
+                    and not each.agrees
+                    and each.seconds <= peer.seconds
                 ]
                 notes += ["MISSED"] * (ratio < (target or 0))
                 cells = [

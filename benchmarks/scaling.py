@@ -1,8 +1,9 @@
 """facecore alone: more threads, ten times the size, and the share of the machine's peak.
 
-Run `python -m benchmarks.scaling`. It needs no face data.
+Run `python -m benchmarks.scaling`. It needs no face data. With `peaks`, it gives only the shares.
 """
 
+import sys
 from functools import partial
 from time import perf_counter, sleep
 
@@ -14,6 +15,7 @@ from benchmarks.memory import first_call
 from benchmarks.report import print_rows
 from facecore._kernels.passes.means import column_means
 from facecore._kernels.products.gram import gram_matrix
+from facecore._kernels.runtime.dispatch import get_level
 from facecore.core.threads import parallel_map
 
 
@@ -110,12 +112,17 @@ def _shares_of_peak():
         X = data.matrix(2400, 32_256, dtype, flat=True)
         return partial(gram_matrix, X, column_means(X), np.float32)
 
-    # A VNNI instruction does four times the work of a float32 one.
+    # A VNNI instruction does four times the work of a float32 one, and AVX2's integers twice.
+    gain = 4 if "vnni" in get_level() else 2
+    integers, plain = (gain * floats, f"{gain} x sgemm"), (floats, "sgemm")
+    # With VNNI a projection is three products of bytes; without, it is one of floats.
+    digits, of_projection = (3, integers) if gain == 4 else (1, plain)
     kernels = [
-        ("Gram matrix of bytes", gram("uint8"), 2400**2 * 32_256 / 2, 4 * floats, "4 x sgemm"),
-        ("Gram matrix of float32", gram("float32"), 2400**2 * 32_256 / 2, floats, "sgemm"),
-        ("Projection of bytes", _project(2400), 3 * 150 * 2400 * 32_256, 4 * floats, "4 x sgemm"),
-        ("Search, 1,000 probes", _search(10**6, 1000), 128e9, 4 * floats, "4 x sgemm"),
+        ("Gram matrix of bytes", gram("uint8"), 2400**2 * 32_256 / 2, *integers),
+        ("Gram matrix of float32", gram("float32"), 2400**2 * 32_256 / 2, *plain),
+        ("PCA of tall bytes, whole", _pca(100_000, 1024, "uint8", 100), 1024**2 * 5e4, *integers),
+        ("Projection of bytes", _project(2400), digits * 150 * 2400 * 32_256, *of_projection),
+        ("Search, 1,000 probes", _search(10**6, 1000), 128e9, *integers),
         ("Search, one probe", _search(10**6, 1, flat=True), 144e6, reading, "Reading memory"),
     ]
     rows = [
@@ -127,5 +134,6 @@ def _shares_of_peak():
 
 if __name__ == "__main__":
     fc.show_config()
-    _threads_and_sizes()
+    if "peaks" not in sys.argv:
+        _threads_and_sizes()
     _shares_of_peak()

@@ -15,6 +15,8 @@ import scipy.linalg
 
 import facecore as fc
 from benchmarks import workloads as data
+from facecore._kernels.products.matmul import matmul
+from facecore._kernels.runtime.blas_threads import limit_blas
 
 
 def _lapack(driver):
@@ -38,6 +40,8 @@ PLAIN_WAYS = {
     "no passes": {"plan.SMALLEST_FOR_PASSES": np.inf},
     "float64 products": {"plan.FLOAT32_OPERATIONS": np.inf},
     "no narrowing": {"principal_axes.exact_pixels": lambda rows, size: rows},
+    "SMO only": {"one_vs_one._SAMPLES_A_FEATURE": np.inf},
+    "every pair": {"voting._FEWEST_FOR_TOURNAMENT": np.inf},
     "working sets only": {"one_vs_one._CHEAP_ROW": 0},
 }
 
@@ -48,6 +52,7 @@ def _work():
     small = whole.reshape(-1, 48, 4, 42, 4).mean(axis=(2, 4)).round().astype(np.uint8)
     floats = np.sqrt(small, dtype=np.float32)
     yield "ORL, 71 axes", partial(fc.PCA(71).fit, data.pixels("orl")), "dsyevd", "dsyevr"
+    yield "every axis", partial(fc.PCA().fit, small), "dsyevd", "dsyevr"
     yield "150 axes", partial(fc.PCA(150).fit, small), "no Lanczos"
     yield "few axes", partial(fc.PCA(10).fit, floats), "no passes", "float64 products"
     yield "noise", partial(fc.PCA(100).fit, data.matrix(1000, 5000, "float32", flat=True))
@@ -65,6 +70,12 @@ def _work():
     svc = fc.SVC(C=10)
     yield "two small classes", partial(svc.fit, *data.classes(2, 500, 30, 3)), "working sets only"
     yield "two large classes", partial(svc.fit, pca.transform(floats), people % 2)
+    linear = fc.SVC(kernel="linear")
+    yield "linear SVC", partial(linear.fit, *data.classes(2, 10_000, 50, 1.5)), "SMO only"
+    X, y = data.classes(500, 10, 64, 9)
+    many = fc.SVC(C=10).fit(X, y)
+    yield "one probe, 500 classes", partial(many.predict, X[:1] + 0.5), "every pair"
+    yield "500 probes, 500 classes", partial(many.predict, X[:500] + 0.5), "every pair"
 
 
 def _milliseconds(call, changes):
@@ -77,12 +88,28 @@ def _milliseconds(call, changes):
         return 1e3 * min(timer.repeat(rounds, 1))
 
 
+def _tile_against_blas():
+    """On one thread, in the shapes that go to the float tile."""
+    shapes = {"shallow": (240, 50, 480), "thin": (2000, 2000, 16), "one row": (1, 10_000, 150)}
+    fc.set_num_threads(1)
+    print("\n| Product | sgemm takes | dgemm takes |\n|---|---|---|")
+    for name, (rows, depth, columns) in shapes.items():
+        ratios = []
+        for dtype in (np.float32, np.float64):
+            a, b = np.ones((rows, depth), dtype), np.ones((columns, depth), dtype).T
+            with limit_blas(1):
+                ours = _milliseconds(partial(matmul, a, b, dtype), {})
+                ratios.append(f"{_milliseconds(partial(np.matmul, a, b), {}) / ours:.2f}x")
+        print(f"| {name}: {rows} x {depth} x {columns} | {' | '.join(ratios)} |", flush=True)
+
+
 def main():
     print("| Work | ms | The plain way takes |\n|---|---|---|")
     for name, call, *ways in _work():
         ours = _milliseconds(call, {})
         ratios = (f"{way}: {_milliseconds(call, PLAIN_WAYS[way]) / ours:.2f}x" for way in ways)
         print(f"| {name} | {ours:.3g} | {'; '.join(ratios)} |", flush=True)
+    _tile_against_blas()
 
 
 if __name__ == "__main__":

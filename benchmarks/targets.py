@@ -21,6 +21,11 @@ def _svc_predict():
     return X, y, {"C": 10}, X[:2000]
 
 
+def _svc_many():
+    X, y = data.classes(1000, 3, 64, 11)
+    return X, y, {"C": 10}, X[:1] + 0.5
+
+
 def _svc_linear():
     return *data.classes(2, 10_000, 50, 1.5), {"C": 1, "kernel": "linear"}
 
@@ -47,10 +52,18 @@ def _baselines():
         ("2dpca-yaleb", baselines.TWO_D_PCA, lambda: (data.faces("yaleb")[0], 20)),
         ("lpp-orl", baselines.LPP_FIT, lambda: (data.pixels("orl"), data.orl_first_five()[1])),
         ("lpp-yaleb", baselines.LPP_FIT, lambda: data.resized("yaleb", (32, 32))),
+        ("plda-orl", baselines.PLDA_FIT, lambda: data.whitened("orl", 100)),
+        ("plda-embeddings", baselines.PLDA_FIT, lambda: data.embeddings(25_000, 4, 1)[:2]),
         ("crc-orl", baselines.CRC_FIT_PREDICT, lambda: _halves("orl", 100)),
         ("crc-yaleb", baselines.CRC_FIT_PREDICT, lambda: _halves("yaleb", 300)),
     ]
     return [Case(name, operation, inputs, {"NumPy": 1}) for name, operation, inputs in rows]
+
+
+def _targets(operation, ratios):
+    """A ratio to the fastest library, perhaps one to NumPy, and none to an approximate peer."""
+    approximate = [name for name in operation.contenders if name.endswith("approximate")]
+    return dict(zip(("libraries", "NumPy"), ratios, strict=False)) | dict.fromkeys(approximate)
 
 
 def _on_orl(method):
@@ -68,18 +81,21 @@ def cases(seed):
         ("pca-full", pca, lambda: (data.matrix(3000, 4096, "uint8", False), 2999), 3, 1),
         ("kernel-pca", baselines.KERNEL_PCA, _kernel_pca_rows, 3),
         ("kernel-pca-orl", baselines.KERNEL_PCA, lambda: (data.pixels("orl"), 71), 3),
+        ("kernel-project", baselines.KERNEL_PROJECT, lambda: (data.pixels("yaleb"), 150), 3),
         ("fld", subspace.FLD_FIT, lambda: data.resized("yaleb", (48, 42)), 5),
         ("project", subspace.PROJECT_WITH_NUMPY, lambda: (data.pixels("yaleb"), 150), 2, 1.2),
         ("nearest-batch", search, lambda: (*data.gallery(100_000, 128, 1000), "euclidean", 1), 3),
         ("nearest-one", search, lambda: (*data.gallery(1_000_000, 128, 1), "euclidean", 1), 2),
         ("nearest-small", search, _small_gallery(1000), 2.5),
         ("nearest-small-3000", search, _small_gallery(3000), 2.5),
+        ("nearest-remove", neighbours.REMOVE, lambda: data.gallery(1_000_000, 128, 10), 5),
         ("svc-orl", fit, lambda: (*data.whitened("orl", 30), {"C": 10}), 5),
         ("svc-yaleb", fit, lambda: (*data.whitened("yaleb", 150), {"C": 10}), 5),
         ("svc-500", fit, lambda: (*data.classes(500, 20, 64, 11), {"C": 10}), 10),
         ("svc-binary", fit, lambda: (*data.classes(2, 10_000, 50, 1.5), {"C": 10}), 5),
         ("svc-linear", svm.LINEAR_FIT, _svc_linear, 3),
         ("svc-predict", svm.SVC_PREDICT, _svc_predict, 10),
+        ("svc-many", svm.SVC_PREDICT, _svc_many, 10),
         ("search", svm.PARAMETER_SEARCH, lambda: (*data.faces("orl"), gammas), 6),
         ("leave-one-out", experiments.LEAVE_ONE_OUT, lambda: data.faces("orl"), 4),
         ("table", experiments.TABLE, lambda: data.faces("orl"), 5),
@@ -97,7 +113,7 @@ def cases(seed):
     )
     return [
         *(
-            Case(name, operation, inputs, dict(zip(("libraries", "NumPy"), ratios, strict=False)))
+            Case(name, operation, inputs, _targets(operation, ratios))
             for name, operation, inputs, *ratios in rows
         ),
         *_baselines(),

@@ -1,4 +1,4 @@
-"""KernelPCA, TwoDPCA, LPP and CRC. Where no library has a method, its peer is plain NumPy."""
+"""KernelPCA, TwoDPCA, LPP, PLDA and CRC. Where no library has a method, its peer is NumPy."""
 
 from functools import partial
 
@@ -32,6 +32,21 @@ KERNEL_PCA = Operation(
         "scikit-learn arpack": _sklearn_kernel_pca("arpack"),
     },
     close(1e-3),
+)
+
+
+def _kernel_projection(X, k):
+    model = fc.KernelPCA(k).fit(X[::2])
+    return partial(model.transform, np.ascontiguousarray(X[1::2])), np.abs
+
+
+def _sklearn_kernel_projection(X, k):
+    model = _sklearn_kernel_pca("auto")(X[::2], k)[0]()
+    return partial(model.transform, X[1::2].astype(np.float32)), np.abs
+
+
+KERNEL_PROJECT = Operation(
+    {"facecore": _kernel_projection, "scikit-learn": _sklearn_kernel_projection}, close(1e-2)
 )
 
 
@@ -78,6 +93,28 @@ def _numpy_lpp(X, y):
 
 
 LPP_FIT = Operation({"facecore": _lpp, "NumPy": _numpy_lpp}, close(1e-6))
+
+
+def _plda(X, y):
+    model = fc.PLDA(shrinkage=0)
+    return lambda: model.fit(X, y), lambda fitted: fitted.between_variance_[:30]
+
+
+def _numpy_plda(X, y):
+    """For classes of one size, whose rows are together."""
+
+    def fit():
+        people = X.reshape(y.max() + 1, -1, X.shape[1])
+        means, shots = people.mean(axis=1), people.shape[1]
+        residuals = (people - means[:, None]).reshape(X.shape)
+        within = residuals.T @ residuals / (len(X) - len(means))
+        values, axes = scipy.linalg.eigh(np.cov(means.T), within)
+        return values[::-1] - 1 / shots, axes
+
+    return fit, lambda found: found[0][:30]
+
+
+PLDA_FIT = Operation({"facecore": _plda, "NumPy": _numpy_plda}, close(1e-4))
 
 
 def _crc(X, y, probes):

@@ -108,6 +108,22 @@ def _add_faiss(X, Q):
     return lambda: index.add(Q), lambda _: index.search(Q, 1)[1]
 
 
+def _remove(X, Q):
+    """One template at each call, and then a search, which would pay for any work put off."""
+    model, labels = _build(X, Q)[0](), count(1000, 1000)
+    return lambda: model.remove(next(labels)).kneighbors(Q[:1]), _indices
+
+
+def _remove_faiss(X, Q):
+    index, places = _build_faiss(X, Q)[0](), count(1000, 999)
+
+    def remove():
+        index.remove_ids(np.array([next(places)]))
+        return index.search(Q[:1], 1)
+
+    return remove, _indices
+
+
 def _build_and_search(X, Q):
     build = _build(X, Q)[0]
     return lambda: build().kneighbors(Q), _indices
@@ -124,3 +140,4 @@ FIRST_SEARCH = Operation(
 )
 BUILD = Operation({"facecore": _build, "FAISS flat": _build_faiss}, mostly_equal(0.99))
 ADD = Operation({"facecore": _add, "FAISS flat": _add_faiss}, mostly_equal(0.99))
+REMOVE = Operation({"facecore": _remove, "FAISS flat": _remove_faiss}, mostly_equal(1))
