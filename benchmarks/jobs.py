@@ -168,11 +168,12 @@ def main(pattern=""):
     rows = []
     for name, (make, size) in JOBS.items():
         if re.search(pattern, name):
-            small, large = (first_call(make(each))[1:] for each in (size // 10, size))
-            seconds = f"{small[0]:.2g}", f"{large[0]:.2g}"
-            rows.append(
-                (large[0], [name, f"{size:,}", *seconds, f"{small[1]:.0f}", f"{large[1]:.0f}"])
+            seconds, megabytes = zip(
+                *(first_call(make(each))[1:] for each in (size // 10, size)), strict=True
             )
+            is_apart = name.startswith("`facecore ")  # a command's memory is another process's
+            cells = [name, f"{size:,}", *(f"{each:.2g}" for each in seconds)]
+            rows.append((seconds[1], cells + ["" if is_apart else f"{mb:.0f}" for mb in megabytes]))
     header = ["Job", "n", "Seconds at n / 10", "At n", "MB at n / 10", "At n"]
     print_rows(header, [cells for _, cells in sorted(rows, reverse=True)])
 

@@ -83,6 +83,7 @@ def cases(seed):
         ("kernel-pca-orl", baselines.KERNEL_PCA, lambda: (data.pixels("orl"), 71), 3),
         ("kernel-project", baselines.KERNEL_PROJECT, lambda: (data.pixels("yaleb"), 150), 3),
         ("fld", subspace.FLD_FIT, lambda: data.resized("yaleb", (48, 42)), 5),
+        ("fld-wide", subspace.FLD_FIT, lambda: data.resized("yaleb", (96, 84)), 5),
         ("project", subspace.PROJECT_WITH_NUMPY, lambda: (data.pixels("yaleb"), 150), 2, 1.2),
         ("nearest-batch", search, lambda: (*data.gallery(100_000, 128, 1000), "euclidean", 1), 3),
         ("nearest-one", search, lambda: (*data.gallery(1_000_000, 128, 1), "euclidean", 1), 2),

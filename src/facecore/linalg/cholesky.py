@@ -2,18 +2,13 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from facecore._kernels.passes.triangle import mirror
-from facecore._kernels.products.matmul import matmul
 from facecore._kernels.runtime.blas_threads import limit_blas
 from facecore.core.threads import get_num_threads
 from facecore.core.validation import Array
 
 # Multiply-adds. BLAS threads spin on after a call, which only a long one repays.
 _LEAST_TO_THREAD = 6e8
-# For so many columns a row, a product with the inverse takes a fifth of the time of dtrtrs.
-_COLUMNS_TO_INVERT = 8
 
 
 @dataclass(frozen=True)
@@ -33,9 +28,6 @@ class Cholesky:
 
     def solve(self, columns: Array, *, transposed: bool = False) -> Array:
         """R⁻¹ columns, or R⁻ᵀ columns."""
-        size = len(self.lower)
-        if columns.size > _COLUMNS_TO_INVERT * size * size:
-            return matmul(self.solve(np.eye(size), transposed=transposed), columns)
         with limit_blas(threads_for(len(self.lower) * columns.size / 2)):
             from scipy.linalg.lapack import dtrtrs
 
