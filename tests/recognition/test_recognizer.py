@@ -54,6 +54,15 @@ def test_no_probes_and_too_many_names(model):
         model.remove(["a", "b"])
 
 
+def test_one_label_stands_for_every_image(faces, tmp_path):
+    for images, count in (faces.images[0], 1), (faces.images[:3], 3):
+        assert fc.Recognizer().fit(images, "anna").labels_.tolist() == ["anna"] * count
+    embeddings = fc.Recognizer([fc.NearestTemplate()]).fit(random_rows((5, 64)), 7)
+    assert embeddings.labels_.tolist() == [7] * 5
+    with pytest.raises(IsADirectoryError, match="load_faces"):
+        fc.Recognizer().fit(tmp_path)
+
+
 def test_verify(model, faces):
     assert model.verify(faces.images[:6], "Zoë").all()
     assert model.verify(faces.images[6:], "Zoë").mean() < 0.05

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from math import prod
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -38,7 +40,7 @@ def training_images(
     size = None if size is None else check_size(size)
     images, X = _split_forms(images)
     if X is not None and X.ndim > 1 and len(X) > 1 and is_one_image(X.shape):
-        X = X[None] if _is_one_label(labels) else X
+        X = X[None] if _is_one_label(labels, X) else X
     X = _prepared(images, X, size, crop, detect)
     check_shape(X.shape)
     if size is not None and X.shape[1:] not in (size, (prod(size),)):
@@ -75,6 +77,8 @@ def _split_forms(images: Any) -> tuple[Any, Array | None]:
     """The images, and their numbers if they make one array."""
     if isinstance(images, Faces):
         return images, images.images
+    if isinstance(images, str | PathLike) and Path(images).is_dir():
+        raise IsADirectoryError(f"{images} is a folder. Read it with load_faces, and pass that.")
     if isinstance(images, Iterator) and not is_image_object(images):
         first = list(islice(images, 1))
         if first and is_image_object(first[0]):  # its files may be open only one at a time
@@ -87,8 +91,10 @@ def _split_forms(images: Any) -> tuple[Any, Array | None]:
     return images, X.view(type(sample)) if isinstance(sample, Cropped) else X
 
 
-def _is_one_label(labels: Any) -> bool:
-    return isinstance(labels, list | tuple | np.ndarray) and np.size(labels) == 1
+def _is_one_label(labels: Any, X: Array) -> bool:
+    if isinstance(labels, list | tuple | np.ndarray):
+        return np.size(labels) == 1
+    return np.isscalar(labels) and X.dtype == np.uint8  # floats may be one person's embeddings
 
 
 def _is_one_probe(given: tuple[int, ...], shape: tuple[int, ...], cuts: bool) -> bool:
@@ -156,6 +162,8 @@ def _on_byte_scale(X: Array) -> Array:
     return X
 
 
-def labels_of(images: Any, labels: Any) -> Any:
-    """The labels given, or else those that `Faces` bring."""
+def labels_of(images: Any, labels: Any, count: int | None = None) -> Any:
+    """The labels given, or else those that `Faces` bring. One may stand for `count` images."""
+    if count and np.isscalar(labels):
+        return [labels] * count
     return images.labels if labels is None and isinstance(images, Faces) else labels

@@ -170,8 +170,8 @@ class Recognizer(NamedOutput, Classifier):
         Parameters
         ----------
         images : sequence of images, rows or Faces
-        labels : array of shape (n,), optional
-            The person in each image. `Faces` bring their own.
+        labels : label or array of shape (n,), optional
+            The person in each image, or in all of them. `Faces` bring their own.
 
         Returns
         -------
@@ -187,7 +187,7 @@ class Recognizer(NamedOutput, Classifier):
             described(self, images), self.size, self.crop, self.detect and detect, labels
         )
         roster = enrolment.begin(
-            steps, X, as_labels(labels_of(images, labels), len(X)), needs_calibration
+            steps, X, as_labels(labels_of(images, labels, len(X)), len(X)), needs_calibration
         )
         roster.settle(needs_calibration)
         return self._adopt(
@@ -212,10 +212,8 @@ class Recognizer(NamedOutput, Classifier):
         """
         self._check_fitted()
         X = self.prepare(images)
-        if labels is not None and np.ndim(labels) == 0:
-            labels = [labels] * len(X)
         added = enrolment.describe(
-            self._roster.fixed, X, as_labels(labels_of(images, labels), len(X))
+            self._roster.fixed, X, as_labels(labels_of(images, labels, len(X)), len(X))
         )
         with _CHANGING:
             self._roster = enrolment.extend(self._roster, added, self._rate() is not None)
