@@ -29,6 +29,10 @@ stage_windows() {
     conda windows --platform win-64 "python=$OLDEST"
     local version=${OLDEST/./} venv=$own/env
     cross_wheel win-amd64 ".cp$version-win_amd64.pyd" include "libs/python$version.lib"
+    # Like Microsoft's compiler, this one now has no vector types, and must be told the remedy.
+    PATH=$own/builder/bin:$PATH meson setup "$own/refused" --cross-file=.ci/cross/windows.ini \
+        -Dpython.build_config="$own/python.json" -Dc_args=-Dvector_size=aligned >"$own/refusal" || true
+    grep "cannot build the vector loops.*set CC=clang-cl" "$own/refusal"
     # Python needs its standard streams to be pipes, and Wine's own C runtime lacks functions that
     # NumPy calls. Wine's services are ended, as they would hold the pipes open.
     cat >"$own/wine" <<SCRIPT

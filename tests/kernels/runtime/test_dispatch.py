@@ -20,7 +20,8 @@ def test_every_level_for_this_architecture_is_compiled_in():
 
 
 @pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="reads /proc")
-def test_the_levels_that_run_are_those_that_linux_reports():
+def test_every_level_that_linux_reports_is_found():
+    """An old kernel may know fewer."""
     flags = set(Path("/proc/cpuinfo").read_text("utf-8").split())
     needs = {
         "portable": set(),
@@ -28,8 +29,8 @@ def test_the_levels_that_run_are_those_that_linux_reports():
         "avxvnni": {"avx_vnni"},
         "avx512vnni": {"avx512_vnni", "avx512bw", "avx512dq", "avx512vl"},
     }
-    expected = [level for level in dispatch.compiled_levels() if needs[level] <= flags]
-    assert dispatch.supported_levels() == expected
+    reported = {level for level in dispatch.compiled_levels() if needs[level] <= flags}
+    assert reported <= set(dispatch.supported_levels())
 
 
 def test_a_level_that_cannot_run_is_refused(level):
