@@ -12,6 +12,8 @@ A step needs `fit(X, y)` and `transform(X)`. Beyond that it may declare:
     It is a matrix product and a shift.
 `_is_projection`
     It centres the samples and projects them on axes of its own, so rotating them changes nothing.
+`_only_rotates`
+    It centres the samples and turns them, and loses nothing of them.
 `_turns_with_input`
     It centres the samples, and rotating them rotates its result alike.
 `_has_nested_axes`

@@ -367,6 +367,10 @@ class PCA(Projection):
         request = Request(PCA(n_components)._wanted(), self.solver, None, self.n_components_)
         return request.count(self.explained_variance_ratio_, 1.0, 1)
 
+    @property
+    def _only_rotates(self) -> bool:
+        return self.get_params() == PCA().get_params()
+
     def _wanted(self) -> int | float | None:
         check_choice("solver", self.solver, ("auto", "dense", "lanczos"))
         check_choice("svd_solver", self.svd_solver, _SKLEARN_SOLVERS)

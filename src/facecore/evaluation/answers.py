@@ -12,13 +12,18 @@ from facecore.core.steps import count_fixed, fit_steps
 from facecore.core.validation import Array, as_matrix, check_finite, native
 from facecore.estimators.pca import PCA
 from facecore.evaluation.metrics import tally
-from facecore.evaluation.shared_work import without_idle_pca
 from facecore.evaluation.splits import LeaveOneOut, Split
 from facecore.linalg.group_distances import group_distances
 from facecore.linalg.leave_one_out import AllRows
 from facecore.recognition import enrolment, ranking
 from facecore.recognition.chain import Chain
-from facecore.recognition.folds import ignores_rotation, in_own_span, map_folds, repays_rotation
+from facecore.recognition.folds import (
+    ignores_rotation,
+    in_own_span,
+    map_folds,
+    repays_rotation,
+    without_rotation,
+)
 from facecore.recognition.roster import Roster
 
 _CHUNK_DISTANCES = 1 << 22
@@ -64,9 +69,9 @@ def answers_by_fold(
 ) -> list[Answers]:
     shared = count_fixed(recipe)
     X, steps = Chain(fit_steps(recipe[:shared], samples[:1], None))(samples), recipe[shared:]
-    # A fold of one person skips the FLD, and is then left with the PCA.
+    # A fold of one person would skip an FLD, and be left with the PCA before it.
     if all((labels[train] != labels[train[0]]).any() for train, _ in splits):
-        steps = without_idle_pca(steps, X)
+        steps = without_rotation(steps, X)
     all_rows = None
     # A sigmoid SVC depends on the order of its samples, which a recognizer takes from their values.
     may_rotate = ignores_rotation(steps) and getattr(steps[-1], "kernel", None) != "sigmoid"

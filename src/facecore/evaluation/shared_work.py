@@ -17,12 +17,16 @@ import numpy as np
 from facecore.core.estimator import clone
 from facecore.core.labels import same
 from facecore.core.steps import fitted_copy, input_for, is_fixed, transformed
-from facecore.core.validation import Array, as_matrix, check_integer, native, result_type
-from facecore.estimators.fld import FLD
-from facecore.estimators.pca import PCA
+from facecore.core.validation import Array, as_matrix, check_integer, native
 from facecore.evaluation.splits import Split
 from facecore.features.frozen import Frozen
-from facecore.recognition.folds import ignores_rotation, in_own_span, map_folds, repays_rotation
+from facecore.recognition.folds import (
+    ignores_rotation,
+    in_own_span,
+    map_folds,
+    repays_rotation,
+    without_rotation,
+)
 from facecore.recognition.recognizer import Recognizer
 from facecore.recognition.records import order_of
 
@@ -60,7 +64,7 @@ def cross_validate(
     for trial, model in zip(trials, models, strict=True):
         with _charged_to([trial]):
             steps = model.recipe() if isinstance(model, Recognizer) else [model]
-            trial.steps = without_idle_pca(steps, X)
+            trial.steps = without_rotation(steps, X)
     # Each distinct first step would need a Gram matrix of its own in every fold.
     may_rotate = repays_rotation(X, [len(train) for train, _ in splits] * len(_branches(trials, 0)))
     for branch, records, data in _prepared(trials, 0, X, may_rotate):
@@ -71,18 +75,6 @@ def cross_validate(
         )
         _run_folds(branch, data, labels, ordered, advance)
     return trials
-
-
-def without_idle_pca(steps: Sequence[Any], X: Array) -> list[Any]:
-    """A PCA that keeps every axis only rotates the rows, which changes nothing for an FLD.
-
-    On float32 rows it also drops their rounding, so there it stays.
-    """
-    match steps:
-        case [PCA(n_components=None, whiten=False, drop_first=0, solver="auto"), FLD(), *_]:
-            is_idle = result_type(X.dtype) == np.float64 or X.dtype == np.uint8
-            return list(steps[is_idle and ignores_rotation(steps[1:]) :])
-    return list(steps)
 
 
 def _as_a_recognizer_learns(splits: Sequence[Split], records: Array) -> list[Split]:

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
+
 from facecore.core.estimator import Estimator
 from facecore.core.limits import fits_in_memory
 from facecore.core.threads import get_num_threads, parallel_map
-from facecore.core.validation import Array, as_matrix, check_finite, native
+from facecore.core.validation import Array, as_matrix, check_finite, native, result_type
 from facecore.linalg.span import Span
 
 _Result = TypeVar("_Result")
@@ -24,6 +26,16 @@ def ignores_rotation(steps: Sequence[Any]) -> bool:
     return getattr(first, "_is_projection", False) and all(
         isinstance(step, Estimator) and getattr(step, "method", None) != "minmax" for step in later
     )
+
+
+def without_rotation(steps: Sequence[Any], X: Array) -> list[Any]:
+    """Without a first step that only rotates the rows for one that ignores that, as in Fisherfaces.
+
+    On float32 rows a PCA also drops their rounding, so there it stays.
+    """
+    is_exact = X.dtype == np.uint8 or result_type(X.dtype) == np.float64
+    is_idle = is_exact and len(steps) > 2 and getattr(steps[0], "_only_rotates", False)
+    return list(steps[1:] if is_idle and ignores_rotation(steps[1:]) else steps)
 
 
 def in_own_span(X: Array) -> Array:

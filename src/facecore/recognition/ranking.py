@@ -12,6 +12,7 @@ from facecore.recognition.templates import distances_to, nearest_people, person_
 
 _CHUNK_VALUES = 1 << 22
 _LONGEST_SHORTLIST = 1 / 8  # of the people; for more, every distance is computed
+_TIED = 1e-9  # of a distance, which an evaluation may have found from rounded products
 
 
 class Ranking(NamedTuple):
@@ -72,8 +73,13 @@ def sort_keys(roster: Roster, vectors: Array, distances: Array) -> Array:
     """What orders the people: `predict`'s choice first, then by score or by their `distances`."""
     own = _classifier_scores(roster, vectors)
     keys = distances.copy() if own is None else -own
-    chosen = index_in(roster.records.people, predict(roster, vectors))
-    keys[chosen >= 0, chosen[chosen >= 0]] = -np.inf
+    rows = np.arange(len(keys))
+    if roster.classifier is None:  # it then chooses the nearest, which only a tie leaves in doubt
+        is_level = keys <= keys.min(axis=1, keepdims=True) * (1 + _TIED)
+        rows = rows[np.count_nonzero(is_level, axis=1) > 1]
+    if len(rows):
+        chosen = index_in(roster.records.people, predict(roster, vectors[rows]))
+        keys[rows[chosen >= 0], chosen[chosen >= 0]] = -np.inf
     return keys
 
 

@@ -16,7 +16,7 @@ from facecore.core.validation import Array
 from facecore.estimators.nearest import NearestTemplate
 from facecore.recognition.calibration import Calibration, Shape, from_nearest, from_pairs
 from facecore.recognition.chain import Chain
-from facecore.recognition.folds import ignores_rotation, in_own_span, map_folds
+from facecore.recognition.folds import ignores_rotation, in_own_span, map_folds, without_rotation
 from facecore.recognition.records import Records
 from facecore.recognition.templates import (
     distances_to,
@@ -76,7 +76,8 @@ def by_holding_out(
         inside = order[~held_out[fold][order]]
         X, y = vectors[inside], records.labels[inside]
         try:
-            chain = Chain(fit_steps(_sized_for(steps, y), X, y))
+            sized = without_rotation([*_sized_for(steps, y), classifier], X)[:-1]
+            chain = Chain(fit_steps(sized, X, y))
         except ValueError:  # too little is left in this fold for one of the steps
             return None
         templates = stored_templates(chain(X))
