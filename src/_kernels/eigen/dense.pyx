@@ -6,7 +6,8 @@
 
 Taking the stages apart lets Ctrl-C in, spends the last two on the wanted vectors only, and keeps
 them on the pool. With dsyevd in its place the PCA of 200 ORL faces takes 1.6 times as long, and
-with dsyevr 2.3 times (benchmarks.shortcuts).
+with dsyevr 2.5 times. For all 2,016 axes of Yale B at 48 x 42, where the second stage is LAPACK's
+anyway, they take 1.0 and 1.2 times as long (benchmarks.shortcuts).
 """
 from facecore._kernels.eigen.householder import Reduction
 from facecore._kernels.eigen.tridiagonal import tridiagonal_eigenpairs

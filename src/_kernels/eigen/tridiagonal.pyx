@@ -53,6 +53,7 @@ cdef class Bisection(Job):
 cdef class Vectors(Job):
     cdef Tridiagonal matrix
     cdef double[::1] values, residuals
+    cdef Py_ssize_t[::1] firsts
     cdef double[:, ::1] rows
     cdef Scratch work
 
@@ -76,29 +77,34 @@ cdef class Vectors(Job):
         work[last] = (diagonal[last] - value) * vector[last] + off_diagonal[last] * vector[last - 1]
         return sqrt(blas().dot(work, work, last + 1))
 
-    cdef bint orthogonalise(self, Py_ssize_t count) noexcept nogil:
-        """Gram-Schmidt on each vector's neighbours. Says whether the vectors are then good."""
-        cdef Py_ssize_t size = self.matrix.size, index, other, first
+    cdef bint find_neighbours(self, Py_ssize_t count) noexcept nogil:
+        """The first vector that each may overlap. Says whether they are good, and those few."""
+        cdef Py_ssize_t size = self.matrix.size, index, other
         cdef Py_ssize_t pairs_left = size * (size // 16 + 16)  # as dear as divide and conquer
-        cdef const double* values = &self.values[0]
-        cdef const double* residuals = &self.residuals[0]
-        cdef double* overlaps = <double*>self.work.start
         cdef double worst = 0, gap
-        cdef Matrix neighbours
         for index in range(count):
-            if not residuals[index] <= LARGEST_RESIDUAL:
-                return False
-            first, worst = index, max(worst, residuals[index])
+            self.firsts[index], worst = index, max(worst, self.residuals[index])
             for other in range(index - 1, -1, -1):
-                gap = LARGEST_OVERLAP * (values[other] - values[index])
+                gap = LARGEST_OVERLAP * (self.values[other] - self.values[index])
                 if gap > 2 * worst:
                     break
-                if gap <= residuals[other] + residuals[index]:
-                    first = other
+                if gap <= self.residuals[other] + self.residuals[index]:
+                    self.firsts[index] = other
+            pairs_left -= index - self.firsts[index]
+            if pairs_left < 0 or not self.residuals[index] <= LARGEST_RESIDUAL:
+                return False
+        return True
+
+    cdef bint orthogonalise(self, Py_ssize_t count) noexcept nogil:
+        """Gram-Schmidt on each vector's neighbours. Says whether the vectors are then good."""
+        cdef Py_ssize_t size = self.matrix.size, index, first
+        cdef double* overlaps = <double*>self.work.start
+        cdef Matrix neighbours
+        for index in range(count):
+            first = self.firsts[index]
             if first == index:
                 continue
-            pairs_left -= index - first
-            if pairs_left < 0 or self.should_stop(0):
+            if self.should_stop(0):
                 return False
             neighbours = dense(&self.rows[first, 0], FLOAT64, index - first, size)
             blas().gemv(1, neighbours, &self.rows[index, 0], 1, 0, overlaps, 1)
@@ -143,11 +149,11 @@ cdef by_bisection(const double[::1] diagonal, const double[::1] off_diagonal, wa
     cdef bint is_good
     job.matrix, job.values = search.matrix, search.values
     job.rows = rows = np.empty((round_up(count, EIGEN_PADDING), size))
-    job.residuals = np.empty(len(rows))
+    job.residuals, job.firsts = np.empty(len(rows)), np.empty(len(rows), np.intp)
     job.work = Scratch(workers, 2 * 8 * EIGEN_PADDING * size)
     job.run(len(rows) // EIGEN_PADDING, workers)
     with nogil:
-        is_good = job.orthogonalise(count)
+        is_good = job.find_neighbours(count) and job.orthogonalise(count)
     job.end()
     return (scale * values[:count], rows[:count]) if is_good else None
 

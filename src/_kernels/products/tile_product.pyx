@@ -4,6 +4,9 @@ BLAS copies both operands into its own layout before it multiplies. With a few r
 that copy of the right side is most of the work, so simd/float_tile.h reads it where it lies. With a
 short depth, as in a block of kernel values, the tile packs only the right side, and spares BLAS's
 pass that clears the result.
+
+On AVX-512, sgemm and dgemm take 1.6 and 3.1 times as long for a thin product, and 1.1 and 1.3 times
+for a shallow one. On AVX2 those are 1.4 and 1.8, and 1.0 and 1.05 (benchmarks.shortcuts).
 """
 from libc.stdint cimport int8_t, uint8_t
 

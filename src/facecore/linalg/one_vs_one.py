@@ -23,7 +23,7 @@ _CHEAP_ROW, _CHEAP_ROW_AMONG_PAIRS = 1.5e5, 5e5
 # Working sets would hardly shorten the scans of so few samples.
 _SHORT_SCAN = 1300
 # A linear pair with this many samples a feature goes to interior_point.py, unless SMO ends within
-# so many iterations a feature. Without that, the row svc-linear takes 2.7 times as long.
+# so many iterations a feature. Without that, the row svc-linear takes 3.9 times as long.
 _SAMPLES_A_FEATURE, _TRIAL_ITERATIONS_A_FEATURE = 4, 50
 # By default a pair stops after this many iterations a sample, or later while all the pairs together
 # would scan no more than so many weights, which takes about a second.

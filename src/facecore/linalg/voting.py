@@ -16,7 +16,8 @@ from facecore.core.validation import Array
 
 _CHUNK_VALUES = 1 << 21  # of tallies or of float64 probes, held at a time
 # With fewer classes, products decide all the pairs sooner than a tournament does a few of them.
-# With 500, deciding all takes 33 times as long for one probe, and 2.8 times for many.
+# With 500, deciding all takes 45 times as long for one probe, and 2.5 times for many
+# (benchmarks.shortcuts).
 _FEWEST_FOR_TOURNAMENT = 128
 
 
