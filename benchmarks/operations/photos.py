@@ -38,8 +38,8 @@ class Dlib:
         return np.array(self.network.compute_face_descriptor(photo, self.landmarks(photo, box)))
 
     def of_face(self, face):
-        """The embedding of a `Face.image`, at the size that this network takes."""
-        chip = np.asarray(Image.fromarray(face.image).resize((150, 150)))
+        """The embedding of a `Face.image`, framed as this network expects: closer and lower."""
+        chip = np.asarray(Image.fromarray(face.image).crop((6, 20, 106, 120)).resize((150, 150)))
         return np.array(self.network.compute_face_descriptor(chip))
 
 
