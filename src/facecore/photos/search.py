@@ -11,7 +11,7 @@ from facecore.photos import haar, yunet
 from facecore.photos.alignment import confirm, refine
 from facecore.photos.hits import Hit
 from facecore.photos.landmarks import Landmarks
-from facecore.photos.views import centred_on, view
+from facecore.photos.views import centred_on, reduced, view
 
 
 class Detector(NamedTuple):
@@ -62,8 +62,10 @@ class Search(NamedTuple):
         height, width = self.photo.shape[:2]
         if best >= self.detector.sure or max(height / width, width / height) > _PANORAMA:
             return upright
+        # Every glance would otherwise shrink the whole of a large photo again.
+        small = self._replace(photo=reduced(self.photo, int(sqrt(height * width) / _SIDES[2])))
         for turns, side in _TURNS:
-            scores = [self._glance(turn, side) for turn in turns]
+            scores = [small._glance(turn, side) for turn in turns]
             if max(scores) >= max(best + _TURNED_LEAD, self.detector.fair):
                 return self._turned_by(turns[np.argmax(scores)], _SIDES, everyone)
         return upright

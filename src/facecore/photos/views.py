@@ -41,12 +41,9 @@ def view(
     top, bottom = _span(corners.imag, reach, photo.shape[0])
     left, right = _span(corners.real, reach, photo.shape[1])
     part, shift = photo[top:bottom, left:right], shift - complex(left, top)
-    # Averaging whole blocks of pixels is several times faster than any other reduction.
     factor = min(ceil(abs(step) / _WIDEST_STEP), *part.shape[:2])
     if factor > 1:
-        height, width = part.shape[0] // factor, part.shape[1] // factor
-        blocks = part[: height * factor, : width * factor]
-        part = cv2.resize(blocks, (width, height), interpolation=cv2.INTER_AREA)
+        part = reduced(part, factor)
         step, shift = step / factor, (shift + 0.5 + 0.5j) / factor - 0.5 - 0.5j
     matrix = [[step.real, -step.imag, shift.real], [step.imag, step.real, shift.imag]]
     return cv2.warpAffine(
@@ -56,6 +53,15 @@ def view(
         flags=cv2.WARP_INVERSE_MAP | (cv2.INTER_LINEAR if black else cv2.INTER_CUBIC),
         borderMode=cv2.BORDER_CONSTANT if black else cv2.BORDER_REPLICATE,
     )
+
+
+def reduced(pixels: Array, factor: int) -> Array:
+    """The means of whole blocks of pixels, which is several times faster than other reductions."""
+    if factor <= 1:
+        return pixels
+    cv2, height, width = opencv(), pixels.shape[0] // factor, pixels.shape[1] // factor
+    blocks = pixels[: height * factor, : width * factor]
+    return cv2.resize(blocks, (width, height), interpolation=cv2.INTER_AREA)
 
 
 def _span(places: Any, reach: float, length: int) -> tuple[int, int]:
