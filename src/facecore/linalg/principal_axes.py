@@ -78,8 +78,12 @@ def from_moments(moments: Moments, request: Request) -> PrincipalAxes:
 
 
 def gram_trick(rows: Array, mean: Array, of_gram: Spectrum, dtype: Any) -> Spectrum:
-    """The eigenpairs of the scatter matrix from those of the Gram matrix: v = Aᵀ u / sqrt(λ)."""
-    weights = of_gram.vectors / np.sqrt(of_gram.values)[:, None]
+    """The eigenpairs of the scatter matrix from those of the Gram matrix: v = Aᵀ u / sqrt(λ).
+
+    This overwrites the vectors u.
+    """
+    weights = of_gram.vectors
+    weights *= 1 / np.sqrt(of_gram.values)[:, None]
     strong = np.count_nonzero(of_gram.values >= _WEAKEST_IN_FLOAT32 * of_gram.values[0])
     if dtype == np.float64 or strong == len(weights):
         return replace(of_gram, vectors=combine_rows(weights, rows, mean, dtype))
