@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from collections import defaultdict
@@ -49,8 +50,9 @@ def _measure(library, options, environment, folder):
 @click.argument("suite", type=click.Choice(["targets", "sweep", "streaming"]), default="targets")
 @click.option("--seed", default=0, help="Which shapes the sweep draws.")
 @click.option("--only", default="", help="A regular expression for the cases' names.")
+@click.option("--without", default="^$", help="One for the peers to leave out, such as slow ones.")
 @click.option("--avx2", is_flag=True, help="Hold every library to AVX2.")
-def main(suite, seed, only, avx2):
+def main(suite, seed, only, without, avx2):
     """Time facecore beside its peers. FACECORE_DATA must hold orl/ and yaleb/."""
     if "FACECORE_DATA" not in os.environ:
         raise click.UsageError("Set FACECORE_DATA to the folder that holds orl/ and yaleb/.")
@@ -58,8 +60,10 @@ def main(suite, seed, only, avx2):
     core = next(each["architecture"] for each in threadpool_info() if "architecture" in each)
     environment = os.environ | {"OPENBLAS_CORETYPE": core} | (_HELD_TO_AVX2 if avx2 else {})
     cases = {case.name: case for case in selected_cases(suite, seed, only)}
-    libraries = (library_of(name) for case in cases.values() for name in case.operation.contenders)
-    options, results = [f"--suite={suite}", f"--seed={seed}", f"--only={only}"], defaultdict(list)
+    names = (name for case in cases.values() for name in case.operation.contenders)
+    libraries = (library_of(name) for name in names if not re.search(without, name))
+    options = [f"--suite={suite}", f"--seed={seed}", f"--only={only}", f"--without={without}"]
+    results = defaultdict(list)
     with TemporaryDirectory() as folder:
         for library in dict.fromkeys(libraries):
             entries = _measure(library, options, environment, folder)

@@ -15,6 +15,7 @@ def pytest_addoption(parser):
     parser.addoption("--suite", default="targets")
     parser.addoption("--seed", type=int, default=0)
     parser.addoption("--only", default="")
+    parser.addoption("--without", default="^$")
     parser.addoption("--library", default="facecore")
     parser.addoption("--answers", help="a folder for each contender's answer")
 
@@ -25,6 +26,6 @@ def pytest_generate_tests(metafunc):
         (case, contender)
         for case in selected_cases(option.suite, option.seed, option.only)
         for contender in case.operation.contenders
-        if library_of(contender) == option.library
+        if library_of(contender) == option.library and not re.search(option.without, contender)
     ]
     metafunc.parametrize(("case", "contender"), pairs, ids=[f"{c.name}, {n}" for c, n in pairs])

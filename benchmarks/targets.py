@@ -14,6 +14,7 @@ from benchmarks.operations import (
     subspace,
     svm,
 )
+from facecore.recognition.records import order_of
 
 
 def _svc_predict():
@@ -66,6 +67,13 @@ def _targets(operation, ratios):
     return dict(zip(("libraries", "NumPy"), ratios, strict=False)) | dict.fromkeys(approximate)
 
 
+def _orl_as_learned():
+    """In the order in which a recognizer learns, since a sigmoid SVC's result depends on it."""
+    images, labels = data.faces("orl")
+    order = order_of(images.reshape(len(images), -1))
+    return images[order], labels[order]
+
+
 def _on_orl(method):
     return lambda: (method, *data.orl_first_five())
 
@@ -97,7 +105,7 @@ def cases(seed):
         ("svc-linear", svm.LINEAR_FIT, _svc_linear, 3),
         ("svc-predict", svm.SVC_PREDICT, _svc_predict, 10),
         ("svc-many", svm.SVC_PREDICT, _svc_many, 10),
-        ("search", svm.PARAMETER_SEARCH, lambda: (*data.faces("orl"), gammas), 6),
+        ("search", svm.PARAMETER_SEARCH, lambda: (*_orl_as_learned(), gammas), 6),
         ("leave-one-out", experiments.LEAVE_ONE_OUT, lambda: data.faces("orl"), 4),
         ("table", experiments.TABLE, lambda: data.faces("orl"), 5),
         ("eigenfaces-fit", recognizers.TRAIN, _on_orl("eigenfaces"), 5),

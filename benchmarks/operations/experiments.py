@@ -5,7 +5,8 @@ import numpy as np
 import facecore as fc
 from benchmarks.case import Operation, as_is, close, mostly_equal
 
-_COUNTS, _REPEATS, _DIMENSIONS = (2, 3, 5), 5, (10, 20, 39)
+# With two images a person Sw would be all but singular, which each library treats in its own way.
+_COUNTS, _REPEATS, _DIMENSIONS = (3, 4, 5), 5, (10, 20, 39)
 
 
 def _evaluated(images, labels):
