@@ -34,7 +34,7 @@ stage_sanitizers() {
     add "$wheel[test]"
     LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)" \
         ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=halt_on_error=1 \
-        "$bin/pytest" --capture=sys tests/kernels tests/core/test_model_file.py
+        "$bin/pytest" --capture=sys -m "" tests/kernels tests/core/test_model_file.py
 }
 
 stage_oldest() { # the lowest version of every build tool and dependency

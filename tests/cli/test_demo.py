@@ -53,6 +53,7 @@ def test_orl_is_fetched_unless_it_is_a_folder_here(run, faces, monkeypatch):
     assert "Read 4 images" in run("demo orl").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shots", [[2], [4], [1, 1, 1], [2, 1], [2, 2], [5, 2, 1]])
 def test_small_sets(run, pictures, shots):
     lines = [f"people/s{p}/{s + 1}.png;{p}" for p, n in enumerate(shots, 1) for s in range(n)]

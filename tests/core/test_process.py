@@ -171,6 +171,7 @@ def test_ctrl_c_ends_a_long_call_and_leaves_the_old_model(name):
     assert run(script) == "True"
 
 
+@pytest.mark.slow
 @linux_only
 @pytest.mark.parametrize(
     ("call", "outcome"),

@@ -78,6 +78,7 @@ def test_a_file_does_not_say_which_solver_ran(tmp_path):
     assert fc.load(tmp_path / "model").solver_ is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dtype", "shift"), [(np.uint8, 0), (np.float32, -128), (np.float64, 1e6)])
 @pytest.mark.parametrize("shape", [(1200, 1300), (1300, 1200)])
 def test_a_few_axes_of_square_data_need_no_product(shape, dtype, shift):

@@ -44,7 +44,7 @@ def test_dense_gives_no_more_pairs_than_there_are(wanted):
     assert_eigenpairs(matrix, values, vectors)
 
 
-@pytest.mark.large
+@pytest.mark.slow
 @pytest.mark.parametrize("threads", [1, 2, 7])
 def test_dense_finds_a_whole_crowded_spectrum(threads, set_threads):
     set_threads(threads)

@@ -102,7 +102,7 @@ def assert_same_as_every_distance(gallery, probes, count):
     assert_array_equal(gallery.nearest(probes, count)[1], expected)
 
 
-@pytest.mark.large
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", SCREENED)
 def test_leading_dimensions_lose_no_neighbour(metric):
     """Also of templates that come later, and on another scale."""
@@ -115,7 +115,7 @@ def test_leading_dimensions_lose_no_neighbour(metric):
         assert_same_as_every_distance(whole, rows[probe : probe + 2] * np.float32(1.1), count)
 
 
-@pytest.mark.large
+@pytest.mark.slow
 @pytest.mark.parametrize("features", [1200, 2048])
 def test_two_long_probes_with_leading_dimensions(features):
     spread = np.arange(1, features + 1, dtype="f") ** np.float32(-0.4)
