@@ -31,6 +31,7 @@ DETECTORS = {
 _SIDES = (128, 288, 576, 1152)  # each pass sees the photo at about this many pixels square
 _LONGEST_VIEW = 4096
 _VIEW_GRAIN = 32  # YuNet takes only multiples of it
+_SHORTEST_VIEW = 64  # in a view 32 high, OpenCV 4.11's YuNet finds faces at random
 _FIRST_MARGIN = 1.2  # a face that fills its picture needs room around it
 _SMALLEST_FACE = 12  # pixels of the photo
 _CLEAR_FACE = 32  # pixels of a view; finer passes add nothing to a face this large
@@ -124,7 +125,8 @@ class Search(NamedTuple):
         along, across = abs(step.real) / abs(step) ** 2, abs(step.imag) / abs(step) ** 2
         extents = along * height + across * width, along * width + across * height
         rows, columns = (_VIEW_GRAIN * ceil(margin * each / _VIEW_GRAIN - 1e-9) for each in extents)
-        return self._look(complex(width - 1, height - 1) / 2, step, (rows, columns))
+        size = max(rows, _SHORTEST_VIEW), max(columns, _SHORTEST_VIEW)
+        return self._look(complex(width - 1, height - 1) / 2, step, size)
 
     def _look(self, centre: complex, step: complex, size: tuple[int, int]) -> list[Hit]:
         to_photo = centred_on(centre, step, size)
