@@ -136,6 +136,7 @@ def test_bad_values_on_a_worker_are_reported(client):
         fc.PCA().fit(on_workers(rows, 30))
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("widest", [0, 99])
 def test_blocks_whose_squares_overflow_are_refused(widest, monkeypatch):
     monkeypatch.setattr(plan, "WIDEST_SCATTER_FOR_BLOCKS", widest)

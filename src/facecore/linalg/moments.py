@@ -18,6 +18,9 @@ from facecore.core.validation import Array, check_result, native_blocks
 _FEWEST_WAITING_BYTES, _MOST_WAITING_BYTES = 1 << 20, 1 << 28
 _MOST_WAITING_CHUNKS = 1024
 
+# A sum that overflows gets its own error, which names the remedy.
+_refused_later = np.errstate(over="ignore", invalid="ignore")
+
 
 def checked_mean(rows: Array) -> Array:
     return check_result(column_means(rows)[None], rows)[0]
@@ -56,6 +59,7 @@ class Moments:
     def copy(self) -> "Moments":
         return Moments(self.count, self.mean, self.scatter.copy())
 
+    @_refused_later
     def merge(self, other: "Moments") -> "Moments":
         return self._joined(other.count, other.mean, self.scatter + other.scatter)
 
@@ -87,6 +91,7 @@ class Spread:
     def variance(self) -> float:
         return self.trace / self.count
 
+    @_refused_later
     def merge(self, other: "Spread") -> "Spread":
         count, mean, gap = join_means(self.count, self.mean, other.count, other.mean)
         return Spread(count, mean, self.trace + other.trace + float(np.square(gap).sum()))

@@ -14,8 +14,9 @@ from facecore.recognition.records import Records
 from facecore.recognition.roster import Roster
 
 # Templates that outweigh their records are made again on loading, unless they take only this many
-# bytes. That keeps the default recipe's file small, and a small model's first answer free of BLAS.
-_SMALL_TEMPLATES = 8 << 20
+# bytes. That keeps a large model's file small, and spares `facecore identify` on up to a thousand
+# images of the default recipe the import of SciPy's BLAS, which would be a third of its time.
+_SMALL_TEMPLATES = 32 << 20
 
 
 def packed(roster: Roster, with_calibration: bool) -> dict[str, Any]:
