@@ -157,7 +157,8 @@ def test_a_change_of_parameters_waits_for_the_next_fit():
     assert model.transform(PROBES).shape[1] == 5
 
 
-def test_large_templates_are_made_again_from_the_records(tmp_path):
+def test_large_templates_are_made_again_from_the_records(tmp_path, monkeypatch):
+    monkeypatch.setattr("facecore.recognition.storage._SMALL_TEMPLATES", 1 << 20)
     crowd = fc.make_faces(85, 4, (16, 16))
     model = fc.Recognizer(false_accept_rate=None).fit(crowd)
     model.save(tmp_path / "model")
