@@ -66,6 +66,15 @@ def _regrow(array: Array) -> GrowingArray:
     return GrowingArray(array, dtype=array.dtype)
 
 
+def runs_between(rows: Array, gone: Array) -> list[Array]:
+    """The rows without those at the sorted indices `gone`, as at least one view.
+
+    Copying these into a `GrowingArray` is twice as quick as selecting and then copying.
+    """
+    bounds = np.stack([np.append(0, gone + 1), np.append(gone, len(rows))], axis=1)
+    return [rows[start:stop] for start, stop in bounds[bounds[:, 0] < bounds[:, 1]]] or [rows[:0]]
+
+
 def check_vectors(rows: Array, metric: str) -> Array:
     check_finite(rows)
     if metric == "chi2" and rows.size and rows.min() < 0:
@@ -145,9 +154,7 @@ class ThinnedGallery:
     def compacted(self) -> LocalGallery:
         whole, gone = self._state
         if len(gone):
-            bounds = np.stack([np.append(0, gone + 1), np.append(gone, len(whole.rows))], axis=1)
-            runs = [whole.rows[start:stop] for start, stop in bounds[bounds[:, 0] < bounds[:, 1]]]
-            stored = GrowingArray(*runs or [whole.rows[:0]], dtype=whole.rows.dtype)
+            stored = GrowingArray(*runs_between(whole.rows, gone), dtype=whole.rows.dtype)
             whole = LocalGallery(stored, whole.metric)
             self._state = whole, gone[:0]
         return whole

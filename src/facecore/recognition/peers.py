@@ -17,6 +17,7 @@ from facecore.recognition.chain import Chain
 from facecore.recognition.copies import find_copies, usable
 from facecore.recognition.default import default_steps
 from facecore.recognition.records import Records
+from facecore.recognition.templates import person_distances
 from facecore.recognition.yardsticks import DEFAULT_FEATURES, PIXELS, Yardstick, as_lengths
 
 FEWEST_PEOPLE = 6  # on whom a threshold can be measured
@@ -92,9 +93,8 @@ class Peers:
 
     @cached_property
     def _cohort(self) -> tuple[NearestTemplate, float]:
-        """A few records, sorted by person, and the distance from them that counts as isolated."""
-        chosen = self._records.sample(_COHORT)
-        cohort = self._gallery_of(chosen[self._records.owners[chosen].argsort(kind="stable")])
+        """A few records, and the distance from them that counts as isolated."""
+        cohort = self._gallery_of(self._records.sample(_COHORT))
         distances = np.sort(_distances_to_peers(cohort, cohort.templates_, cohort.labels_))
         # One deviation below the median gives the spread, since above is where the isolated are.
         low, middle = distances[len(distances) // 6], distances[len(distances) // 2]
@@ -103,7 +103,7 @@ class Peers:
 
 def _distances_to_peers(cohort: NearestTemplate, rows: Array, owners: Array) -> Array:
     """How far each row has to reach to meet enough other people of the cohort."""
-    people, starts = np.unique(cohort.labels_, return_index=True)
-    by_person = np.minimum.reduceat(cohort.distances(rows), starts, axis=1)
+    people = np.unique(cohort.labels_)
+    by_person = person_distances(cohort, cohort.labels_, rows)
     by_person[owners[:, None] == people] = np.inf
     return as_lengths(np.sort(by_person)[:, min(_PEERS, len(people) // 2) - 1], cohort.metric_)

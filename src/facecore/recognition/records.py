@@ -9,7 +9,7 @@ import numpy as np
 from facecore._kernels.products.matmul import matmul
 from facecore.core.labels import as_labels, common_type, encode, same
 from facecore.core.validation import Array, result_type
-from facecore.linalg.gallery import GrowingArray
+from facecore.linalg.gallery import GrowingArray, runs_between
 from facecore.recognition.typical import Typical
 
 _SKETCH_SIZE = 48  # random directions, which keep a distance to about a tenth
@@ -85,9 +85,7 @@ class Records:
 
     def without(self, label: Any) -> "Records":
         kept = ~self.owned_by(label)
-        # Copying the runs between their records is twice as quick as selecting and then copying.
-        edges = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2)
-        runs = [self.rows[:0], *(self.rows[start:stop] for start, stop in edges)]
+        runs = runs_between(self.rows, np.flatnonzero(~kept))
         others = (each.compress(kept, axis=0) for each in (self.labels, self.traits, self.widths))
         return Records._joined(runs, self.shape, *others)
 
